@@ -1,0 +1,1 @@
+"""A file or DataFrame, as blocks of typed columns."""

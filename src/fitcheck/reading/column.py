@@ -1,0 +1,180 @@
+"""How one column is read, and the reading of a block of its cells."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from fitcheck.arrays import Floats, Ints
+from fitcheck.errors import FitcheckError
+from fitcheck.notes import quoted
+from fitcheck.reading import dates, labels, numbers
+from fitcheck.reading.labels import Labels
+from fitcheck.reading.missing import missing_among_labels, missing_among_numbers
+from fitcheck.reading.names import fold
+
+Kind = Literal["number", "date", "labels", "empty"]
+Where = Callable[[int], str]
+"""Names the place of a row of the block: 'line 12'."""
+
+
+@dataclass(frozen=True)
+class Remarks:
+    """What reading a block turned up, besides its values."""
+
+    units: dict[str, tuple[str, str]] = field(default_factory=dict)
+    """For each unit, '' for none: the place and text of the first cell with it."""
+    grouped: bool = False
+    spellings: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """The rows of each label's key and spelling."""
+    problem: FitcheckError | None = None
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column and the reading chosen for it."""
+
+    at: int
+    name: str
+    kind: Kind
+    missing: tuple[str, ...] = ()
+    decimal: str = "."
+    word_unit: str = ""
+    day_first: bool | None = None
+    """None where the spelling leaves no doubt."""
+    verbatim: bool = False
+    declared: bool = False
+    """Whether the user said that it holds labels."""
+    na_is_label: bool = False
+    order: tuple[str, ...] = ()
+    """The order of the labels, where the data has its own."""
+    distinct: int = 0
+    first: str = ""
+    """How many labels the survey saw, and the first of them."""
+    examples: tuple[float, ...] = ()
+    unusable: str | None = None
+    """Why '.' skips it."""
+    problem: FitcheckError | None = None
+    """Why it cannot be used even by name."""
+
+    def read(self, cells: pd.Series, where: Where) -> tuple[Floats | Labels, Remarks]:
+        if self.kind == "labels":
+            return self._labels(cells)
+        values = typed_values(cells)
+        if values is None:
+            values, remarks = self._figures(as_texts(cells), where)
+        else:
+            first = 0 if abs(values[0]) > 0 else int((np.abs(values) > 0).argmax())
+            bare = {"": (where(first), f"{values[first]:g}")} if abs(values[first]) > 0 else {}
+            remarks = Remarks(bare)
+        if len(self._codes):
+            values = np.where(np.isin(values, self._codes), np.nan, values)
+        if (infinite := np.isinf(values)).any():
+            row = int(infinite.argmax())
+            remarks = Remarks(problem=self._unreadable(str(cells.iloc[row]), where(row)))
+            values = np.where(infinite, np.nan, values)
+        return values, remarks
+
+    def parse(self, texts: Sequence[str]) -> numbers.Parsed:
+        if self.kind == "date":
+            return numbers.Parsed(dates.parse(texts, bool(self.day_first)), {}, grouped=False)
+        return numbers.parse(texts, self.decimal, self.word_unit)
+
+    @cached_property
+    def _named_missing(self) -> frozenset[str]:
+        return frozenset(fold(labels.spelling(text)) for text in self.missing)
+
+    @cached_property
+    def _codes(self) -> Floats:
+        """The --missing values that are numbers or dates, in the file's spelling or Python's."""
+        if not self.missing:
+            return np.empty(0)
+        own, plain = self.parse(self.missing).values, numbers.parse(self.missing, ".").values
+        codes = np.where(np.isnan(own), plain, own) if self.kind == "number" else own
+        infinite = [float(text) for text in self._named_missing & {"inf", "-inf"}]
+        return np.concatenate([codes[~np.isnan(codes)], infinite])
+
+    def _figures(self, texts: list[str], where: Where) -> tuple[Floats, Remarks]:
+        parsed = self.parse(texts)
+        unread = np.flatnonzero(np.isnan(parsed.values)).tolist()
+        problem = None
+        for text in dict.fromkeys(texts[row] for row in unread):
+            if not missing_among_numbers(text) and fold(text) not in self._named_missing:
+                problem = self._unreadable(text, where(texts.index(text)))
+                break
+        units = {unit: (where(row), texts[row]) for unit, row in parsed.units.items()}
+        return parsed.values, Remarks(units, parsed.grouped, problem=problem)
+
+    def _unreadable(self, text: str, place: str) -> FitcheckError:
+        cell = f"Column {quoted(self.name)} has {quoted(text)} on {place}"
+        hint = (
+            f"Correct it, give --missing {quoted(text)} if it marks a gap, "
+            f"or --categorical {quoted(self.name)} if the column holds labels."
+        )
+        if self.kind == "date":
+            order = {None: "", True: "day-first ", False: "month-first "}[self.day_first]
+            return FitcheckError(f"{cell}, among {order}dates.", hint)
+        other = numbers.OTHER_MARK[self.decimal]
+        if not np.isnan(numbers.parse([text], other, self.word_unit).values[0]) and other in text:
+            return FitcheckError(
+                f"{cell}, but the decimal mark of the file is '{self.decimal}'.",
+                f"Correct it, or give --decimal '{other}' if that is the mark throughout.",
+            )
+        return FitcheckError(f"{cell}, which is not a finite number.", hint)
+
+    def _labels(self, cells: pd.Series) -> tuple[Labels, Remarks]:
+        codes, written = factorize(cells)
+        keys: dict[str, int] = {}
+        spellings: Counter[tuple[str, str]] = Counter()
+        recoded = np.full(len(written) + 1, -1)
+        counts = np.bincount(codes + 1, minlength=len(written) + 1)[1:].tolist()
+        for code, text in enumerate(written):
+            if found := self._label(text):
+                recoded[code] = keys.setdefault(found[0], len(keys))
+                spellings[found] += counts[code]
+        return Labels(recoded[codes], tuple(keys)), Remarks(spellings=spellings)
+
+    def _label(self, text: str) -> tuple[str, str] | None:
+        """A cell's key and spelling, or None if it is missing."""
+        if self.verbatim:
+            return (text, text) if text.strip() else None
+        label = labels.spelling(text)
+        usual_gap = missing_among_labels(label) and not (label == "NA" and self.na_is_label)
+        if (usual_gap and not self.order) or label.casefold() in self._named_missing:
+            return None
+        return (text if self.order else labels.key_of(label)), label
+
+
+def typed_values(cells: pd.Series) -> Floats | None:
+    """The values of cells that are numbers or dates already."""
+    kind = cells.dtype.kind
+    if kind in "fiu":
+        return cells.to_numpy(float)
+    if isinstance(cells.dtype, pd.PeriodDtype):
+        return dates.in_days(cells.dt.to_timestamp())
+    if kind == "M":
+        return dates.in_days(cells)
+    if kind == "m":
+        return np.asarray(cells.dt.total_seconds() / 86_400, float)
+    return None
+
+
+def as_texts(cells: pd.Series) -> list[str]:
+    """Cells as strings, with '' for a gap."""
+    if isinstance(cells.dtype, pd.StringDtype):
+        texts: list[str] = cells.to_numpy(object, na_value="").tolist()
+        return texts
+    return list(map(str, cells.to_numpy(object, na_value="").tolist()))
+
+
+def factorize(cells: pd.Series) -> tuple[Ints, list[str]]:
+    """Each cell's position among the distinct texts, or -1 for a gap, and those texts."""
+    try:
+        codes, distinct = pd.factorize(cells)
+    except TypeError:  # lists and dicts have no hash
+        codes, distinct = pd.factorize(cells.astype(str))
+    return codes, list(map(str, distinct.tolist()))

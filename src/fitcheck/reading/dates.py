@@ -1,0 +1,81 @@
+"""Dates as people write them, as days since 1970."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from fitcheck.arrays import Floats
+from fitcheck.reading.shapes import LONGEST, as_lines, shape_of, shapes_of
+
+# Each group is named for its strptime directive; p and q are day and month, in an unknown order.
+_MONTH = (
+    r"(?:(?P<b>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+    r"|(?P<B>(?:jan|febr)uary|march|april|june|july|august|(?:septem|octo|novem|decem)ber))\.?"
+)
+_YEAR = r"(?:(?P<Y>0000)|(?P<y>00))"
+_DAYS = [
+    r"(?P<Y>0000)[-/.年] ?(?P<m>00?)[-/.月] ?(?P<d>00?)[日.]?",
+    r"(?P<p>00?)[-/.] ?(?P<q>00?)[-/.] ?(?P<Y>0000)",
+    r"(?:(?!.*\.)|(?=00\.00))(?P<p>00?)[-/.](?P<q>00?)[-/.](?P<y>00)",
+    rf"(?P<d>00?)(?:st|nd|rd|th)?[-/. ]*{_MONTH}[-/, ]*{_YEAR}",
+    rf"{_MONTH}[-/ ](?P<d>00?)(?:st|nd|rd|th)?[-/, ]+{_YEAR}",
+    rf"(?P<Y>0000)[-/ ]{_MONTH}(?:[-/ ](?P<d>00?))?",
+    rf"{_MONTH}[-/, ]+(?P<Y>0000)",
+    r"(?P<Y>0000)[-/](?P<m>00)",
+    r"(?P<m>00?)/(?P<Y>0000)",
+]
+_WEEKDAY = r"(?:(?:(?P<a>mon|tue|wed|thu|fri|sat|sun)|(?P<A>[a-z]{3,6}day)),? )?"
+_TIME = (
+    r"(?:(?:t|,? +)(?P<H>00?):(?P<M>00)(?::(?P<S>00)(?:[.,](?P<f>0{1,9}))?)?"
+    r" ?(?P<half>[ap]m)? ?(?:(?P<z>(?-i:Z)|[-+]00:?00|[-+]00)|utc|gmt)?)?"
+)
+_SPELLINGS = [rf"\s*{_WEEKDAY}{day}{_TIME}\s*" for day in _DAYS]
+_EPOCH = pd.Timestamp(0, unit="s", tz="UTC").as_unit("s")
+
+
+@lru_cache(maxsize=4096)
+def _format(shape: str, day_first: bool) -> str | None:
+    if "00" not in shape or not re.search(r"0[^0]+0|[a-z]{3}", shape, re.IGNORECASE):
+        return None
+    matches = (re.fullmatch(spelling, shape, re.IGNORECASE) for spelling in _SPELLINGS)
+    if not (match := next(filter(None, matches), None)):
+        return None
+    directives = dict(zip("pq", "dm" if day_first else "md", strict=True))
+    directives |= {"half": "p", "H": "I" if match["half"] else "H"}
+    present = [name for name, text in match.groupdict().items() if text]
+    for name in sorted(present, key=match.start, reverse=True):
+        shape = (
+            f"{shape[: match.start(name)]}%{directives.get(name, name)}{shape[match.end(name) :]}"
+        )
+    return shape
+
+
+def looks_like_date(text: str) -> bool:
+    return len(text) <= LONGEST and _format(shape_of(text), True) is not None
+
+
+def parse(texts: Sequence[str], day_first: bool) -> Floats:
+    """Read cells as dates: NaN where a cell is none."""
+    values = np.full(len(texts), np.nan)
+    codes, shapes = shapes_of(as_lines(texts))
+    cells = np.array(texts, dtype=object)
+    for code, shape in enumerate(shapes):
+        if spelling := _format(shape, day_first):
+            rows = np.flatnonzero(codes == code)
+            stamps = pd.to_datetime(cells[rows], format=spelling, errors="coerce", utc=True)
+            values[rows] = in_days(pd.Series(stamps))
+    return values
+
+
+def in_days(stamps: pd.Series) -> Floats:
+    """Timestamps as days since 1970, in UTC."""
+    days = (pd.to_datetime(stamps, utc=True) - _EPOCH) / pd.Timedelta(days=1).as_unit("s")
+    return days.to_numpy(float, na_value=np.nan)
+
+
+def as_text(days: float) -> str:
+    """Days since 1970 in ISO form, with the time if there is one."""
+    return str(np.datetime64(round(days * 86_400), "s")).removesuffix("T00:00:00")

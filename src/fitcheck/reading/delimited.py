@@ -1,0 +1,162 @@
+"""Delimited text as a source: the header, then blocks of whole, undamaged data rows."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
+
+import numpy as np
+
+from fitcheck.notes import Note, counted
+from fitcheck.reading import decoding
+from fitcheck.reading.damage import check_widths, line_too_long
+from fitcheck.reading.header import SAMPLE_BYTES, Header, find_header
+from fitcheck.reading.limits import MAX_LINE_BYTES
+from fitcheck.reading.names import Names, fold
+from fitcheck.reading.not_data import (
+    LeftOut,
+    cells_above,
+    closing_kind,
+    holds_units,
+    is_figure,
+    without_fillers,
+)
+from fitcheck.reading.options import Settings
+from fitcheck.reading.quotes import unclosed_quote
+from fitcheck.reading.records import Records, scan, split_row
+from fitcheck.reading.spool import Spool
+
+_CLOSING_ROWS = 50
+_SAMPLE_LINES = 10
+_COLUMNS_PER_PIECE = 150
+_DELIMITER_NAMES = {";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+
+
+class Delimited:
+    """A text file, read once from start to end."""
+
+    def __init__(
+        self, read: Callable[[int], bytes], settings: Settings, wanted: Sequence[str]
+    ) -> None:
+        self._encoding, pieces = decoding.decode(read, settings.encoding)
+        start, sample = _opening(pieces)
+        self.found: Header = find_header(sample.decode(), settings.delimiter, wanted)
+        if any(character < "\t" for character in "".join(self.found.cells)):
+            raise decoding.not_text()
+        self.header: Sequence[str] = self.found.names
+        self.delimiter: str | None = self.found.delimiter
+        lines = sample.split(b"\n", self.found.last_line)[: self.found.last_line]
+        self._header_row = b"\n".join([*lines[self.found.first_line - 1 :], b""])
+        names = Names(self.header)
+        self._verbatim = {at for name in settings.verbatim for at in names.matches(name)}
+        self._left_out = LeftOut()
+        self._last: Records | None = None
+        self._seen: Spool[Records] = Spool()
+        self._live = self._data(_after(sum(map(len, lines)) + len(lines), chain(start, pieces)))
+
+    def preview(self) -> Iterator[Records]:
+        for rows in self._live:
+            self._seen.append(rows)
+            yield rows
+        if self._last:
+            yield self._last
+
+    def chunks(self) -> Iterator[Records]:
+        yield from self._seen
+        self.close()
+        yield from self._live
+
+    def possible_total(self) -> Records | None:
+        return self._last
+
+    def close(self) -> None:
+        self._seen.close()
+
+    def notes(self) -> list[Note]:
+        notes = []
+        if not self._encoding.startswith("utf-8"):
+            notes.append(Note("encoding", f"Read the text as {self._encoding}."))
+        if (mark := self.found.delimiter) != ",":
+            name = _DELIMITER_NAMES.get(mark, repr(mark))
+            notes.append(Note("delimiter", f"Read fields as separated by {name}."))
+        if above := self.found.first_line - 1:
+            notes.append(Note("preamble", f"Left out {counted(above, 'line')} above the header."))
+        return notes + self._left_out.notes()
+
+    def _data(self, pieces: Iterator[bytes]) -> Iterator[Records]:
+        """The data rows. The last few wait until it is known whether they close the file."""
+        tail, _ = scan(b"", self.found.delimiter, 0)
+        units = holds_units(self.found)
+        for whole in self._records(pieces):
+            rows = tail + without_fillers(whole, self.found, self._header_row, self._left_out)
+            if units and len(rows.lines):
+                self._left_out.add("units row", rows[:1])
+                rows, units = rows[1:], False
+            waiting = 1 + np.count_nonzero(rows.lengths[:-_CLOSING_ROWS:-1].cumsum() < SAMPLE_BYTES)
+            rows, tail = rows[:-waiting], rows[-waiting:]
+            yield from self._checked(rows)
+        yield from self._checked(self._without_closing(tail))
+
+    def _checked(self, rows: Records) -> Iterator[Records]:
+        if len(rows.lines):
+            check_widths(rows, self.found)
+            yield rows
+
+    def _without_closing(self, rows: Records) -> Records:
+        while len(rows.lines) and (kind := closing_kind(rows, self.found, self._verbatim)):
+            self._left_out.add(kind, rows[-1:])
+            rows = rows[:-1]
+        if len(rows.lines) < 2 or 0 in self._verbatim:
+            return rows
+        *before, text = rows.texts()
+        name = fold(next(iter(split_row(text, rows.delimiter)), ""))
+        if is_figure(name) or name in cells_above(0, before, rows, self.found):
+            return rows
+        check_widths(rows, self.found)
+        self._last = rows[-1:]
+        return rows[:-1]
+
+    def _records(self, pieces: Iterator[bytes]) -> Iterator[Records]:
+        # pandas pays a fixed price per column and block, so wide tables get larger blocks.
+        size = decoding.PIECE_BYTES * (0.5 + min(len(self.header) // _COLUMNS_PER_PIECE, 2))
+        rest, line = b"", self.found.last_line + 1
+        try:
+            for piece in chain(pieces, [None]):
+                rest += b"\n" * (rest[-1:] not in b"\n") if piece is None else piece
+                if piece is not None and len(rest) < size:
+                    continue
+                rows, line = scan(rest, self.found.delimiter, line)
+                rest = rest[len(rows.data) :]
+                if rows.lengths.max(initial=0) > MAX_LINE_BYTES:
+                    raise line_too_long(int(rows.lines[rows.lengths.argmax()]))
+                if len(rest) > MAX_LINE_BYTES or (piece is None and rest):
+                    raise unclosed_quote(line) if b"\n" in rest else line_too_long(line)
+                yield rows
+        except UnicodeError as error:
+            raise decoding.undecodable(error, line + rest.count(b"\n")) from None
+
+
+def _opening(pieces: Iterator[bytes]) -> tuple[list[bytes], bytes]:
+    """The first pieces, and from them the whole lines in which to look for the header."""
+    taken, text = [], b""
+    try:
+        for piece in pieces:
+            taken.append(piece)
+            text += piece
+            if len(text) > SAMPLE_BYTES:
+                lines = text.split(b"\n", _SAMPLE_LINES)
+                if len(lines) > _SAMPLE_LINES or len(text) > MAX_LINE_BYTES:
+                    break
+        else:
+            text += b"\n"
+            lines = text.split(b"\n", _SAMPLE_LINES)
+    except UnicodeError as error:
+        raise decoding.undecodable(error, 1 + text.count(b"\n")) from None
+    if (longest := max(map(len, lines[:_SAMPLE_LINES]))) > MAX_LINE_BYTES:
+        raise line_too_long(1 + list(map(len, lines)).index(longest))
+    end = max(text.rfind(b"\n", 0, SAMPLE_BYTES) + 1, len(text) - len(lines[-1]))
+    return taken, text[:end]
+
+
+def _after(skip: int, pieces: Iterator[bytes]) -> Iterator[bytes]:
+    for piece in pieces:
+        yield piece[skip:]
+        skip = max(0, skip - len(piece))

@@ -1,0 +1,95 @@
+"""Finding the header and the delimiter in the first lines of a file."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from fitcheck.errors import FitcheckError
+from fitcheck.reading.names import fold
+from fitcheck.reading.records import split_rows
+
+SAMPLE_BYTES = 2**16
+_SAMPLE_ROWS = 1_000
+_DELIMITERS = "\t;|,"  # on a tie the comma loses, as it also occurs in numbers and names
+_FULL = 0.8
+
+
+@dataclass(frozen=True)
+class Header:
+    """The header row, and a sample of the rows under it."""
+
+    delimiter: str
+    cells: list[str]
+    first_line: int
+    last_line: int
+    rows: list[list[str]]
+    mentions: int
+
+    @property
+    def names(self) -> list[str]:
+        return _trimmed(self.cells)
+
+    @property
+    def usual_width(self) -> int:
+        return _usual_width(self.rows or [self.cells])
+
+
+def find_header(text: str, delimiter: str | None, wanted: Sequence[str]) -> Header:
+    """The first full line that holds the most of the names that the user typed."""
+    typed = "\n".join(map(fold, wanted))
+    marks = delimiter or [mark for mark in _DELIMITERS if mark in text] or ","
+    headers = [header for mark in marks if (header := _header_under(mark, text, typed))]
+    if not headers:
+        raise FitcheckError("The file is empty.", "It needs a header line and rows of data.")
+    return max(headers, key=lambda header: (header.mentions, _regularity(header)))
+
+
+def _header_under(delimiter: str, text: str, typed: str) -> Header | None:
+    numbered = list(islice(split_rows(text, delimiter), _SAMPLE_ROWS))
+    filled = [at for at, (_, cells) in enumerate(numbered) if any(cells)]
+    if not filled:
+        return None
+    rows = [numbered[at][1] for at in filled]
+    width = _usual_width(rows[len(rows) // 2 :])
+    most = max(_filled(row) for row in rows if len(row) == width)
+    scores = [
+        (_mentions(row, typed), _filled(row) >= _FULL * most and len(_trimmed(row)) <= width)
+        for row in rows
+    ]
+    best = scores.index(max(scores))
+    at = filled[best]
+    first_line = numbered[at - 1][0] + 1 if at else 1
+    return Header(
+        delimiter, rows[best], first_line, numbered[at][0], rows[best + 1 :], scores[best][0]
+    )
+
+
+def _mentions(cells: list[str], typed: str) -> int:
+    """How many cells occur, whole, in what was typed. The 2 of x^2 is no name."""
+    present = {key for key in map(fold, cells) if key in typed} if typed else set()
+    return sum(
+        bool(re.search(rf"(?<![\w.]){re.escape(key)}(?![\w.])", typed))
+        for key in present
+        if not re.fullmatch(r"\d{0,2}|\W", key)
+    )
+
+
+def _regularity(header: Header) -> tuple[bool, float]:
+    width = header.usual_width
+    regular = sum(len(row) == width for row in header.rows) + (len(header.cells) >= width - 1)
+    return width > 1 and len(header.cells) > 1, regular / (len(header.rows) + header.first_line)
+
+
+def _usual_width(rows: list[list[str]]) -> int:
+    return Counter(map(len, rows)).most_common(1)[0][0]
+
+
+def _filled(cells: list[str]) -> int:
+    """The cells with text, after the first: row names often come without a heading."""
+    return sum(map(bool, cells[1:]))
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    return cells[: max((at + 1 for at, cell in enumerate(cells) if cell), default=0)]

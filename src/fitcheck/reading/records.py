@@ -1,0 +1,131 @@
+"""Where the rows of delimited text start and end, and how many fields each has.
+
+pandas parses the cells. It pads short rows, shifts long ones and cannot say which line a row
+came from, so those facts are counted here, on whole blocks at a time.
+"""
+
+import csv
+import io
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fitcheck.arrays import Bytes, Ints, Mask
+from fitcheck.reading.missing import COMMON_GAPS
+from fitcheck.reading.quotes import check_quoted_breaks, quoted_bytes
+
+_NO_MARK = "\x01"
+
+
+@dataclass(frozen=True)
+class Records:
+    """Whole rows of UTF-8 text, each closed by a line feed."""
+
+    data: bytes
+    delimiter: str
+    lengths: Ints
+    lines: Ints
+    fields: Ints
+
+    @property
+    def ends(self) -> Ints:
+        return np.cumsum(self.lengths)
+
+    @property
+    def octets(self) -> Bytes:
+        return np.frombuffer(self.data, np.uint8)
+
+    def __getitem__(self, rows: slice | Mask) -> "Records":
+        if isinstance(rows, slice):
+            start, stop, _ = rows.indices(len(self.lines))
+            data = self.data[self.lengths[:start].sum() : self.lengths[:stop].sum()]
+        else:
+            data = self.octets[np.repeat(rows, self.lengths)].tobytes()
+        return Records(
+            data, self.delimiter, self.lengths[rows], self.lines[rows], self.fields[rows]
+        )
+
+    def __add__(self, other: "Records") -> "Records":
+        return Records(
+            self.data + other.data,
+            self.delimiter,
+            np.concatenate([self.lengths, other.lengths]),
+            np.concatenate([self.lines, other.lines]),
+            np.concatenate([self.fields, other.fields]),
+        )
+
+    def texts(self, rows: Ints | slice = slice(None)) -> Iterator[str]:
+        """These rows as they are written."""
+        for end, length in zip(self.ends[rows], self.lengths[rows], strict=True):
+            yield self.data[end - length : end - 1].decode()
+
+    def cells(
+        self, columns: Sequence[int], as_text: Collection[int], decimal: str | None
+    ) -> list[pd.Series]:
+        gaps: dict[Any, list[str]] = {at: [] if at in as_text else COMMON_GAPS for at in columns}
+        frame = pd.read_csv(
+            io.BytesIO(self.data),
+            sep=self.delimiter,
+            decimal=decimal or _NO_MARK,
+            header=None,
+            usecols=list(columns),
+            dtype=dict.fromkeys(as_text, object),
+            na_values=gaps,
+            keep_default_na=False,
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            low_memory=False,
+        )
+        by_position = dict(frame.items())
+        return [by_position[at] for at in columns]
+
+    def may_hold_fractions(self) -> bool:
+        return b"." in self.data or b"," in self.data
+
+
+def scan(data: bytes, delimiter: str, line: int) -> tuple[Records, int]:
+    """The whole rows in `data`, which starts on this line, and the line after them."""
+    octets = np.frombuffer(data, np.uint8)
+    breaks = np.flatnonzero(octets == ord("\n"))
+    marks = octets == ord(delimiter)
+    if delimiter == " ":
+        marks &= np.r_[False, ~marks[:-1] & (octets[:-1] != ord("\n"))]
+    last_lines = np.arange(len(breaks))
+    if b'"' in data:
+        quoted = quoted_bytes(octets, delimiter)
+        marks &= ~quoted
+        last_lines = np.flatnonzero(~quoted[breaks])
+        if len(last_lines) < len(breaks):
+            check_quoted_breaks(data, delimiter, line, quoted, breaks)
+    bounds = np.concatenate([[0], breaks[last_lines] + 1])
+    lines = line + np.concatenate([[0], last_lines + 1])
+    fields = 1 + np.diff(_count_before(marks, bounds))
+    records = Records(data[: bounds[-1]], delimiter, np.diff(bounds), lines[:-1], fields)
+    return records, int(lines[-1])
+
+
+def _count_before(marks: Mask, positions: Ints) -> Ints:
+    """How many marks precede each position: a running sum, 64 bytes to a step."""
+    bits = np.packbits(marks, bitorder="little")
+    words = np.concatenate([bits, np.zeros(8 - len(bits) % 8, np.uint8)]).view("<u8")
+    word, bit = positions >> 6, (positions & 63).astype(np.uint64)
+    through = np.cumsum(np.bitwise_count(words), dtype=np.intp)
+    counts: Ints = through[word] - np.bitwise_count(words[word] >> bit)
+    return counts
+
+
+def split_rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """The last line and the cells of each row of a short text, up to any oversized cell."""
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+    with suppress(csv.Error):
+        for cells in reader:
+            yield reader.line_num, [cell.strip() for cell in cells]
+
+
+def split_row(text: str, delimiter: str) -> list[str]:
+    """The cells of one row."""
+    return next(split_rows(text, delimiter), (0, []))[1]

@@ -1,0 +1,47 @@
+"""What every kind of input offers: names, and chunks of rows whose cells are not yet typed."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Protocol, Self
+
+import pandas as pd
+
+from fitcheck.arrays import Ints
+from fitcheck.notes import Note
+
+
+class Chunk(Protocol):
+    """Consecutive data rows."""
+
+    @property
+    def lines(self) -> Ints:
+        """Where each row starts in the file."""
+
+    def __getitem__(self, rows: slice) -> Self: ...
+
+    def cells(
+        self, columns: Sequence[int], as_text: Collection[int], decimal: str | None
+    ) -> list[pd.Series]:
+        """These columns. Plain numbers come parsed, but fractions only if `decimal` is known."""
+
+    def may_hold_fractions(self) -> bool:
+        """False if no cell can tell which decimal mark is in use."""
+
+
+class Source(Protocol):
+    """A table with a header."""
+
+    header: Sequence[str]
+    delimiter: str | None
+    """None for data that has types of its own."""
+
+    def preview(self) -> Iterator[Chunk]:
+        """The chunks, for a look ahead that does not use them up."""
+
+    def chunks(self) -> Iterator[Chunk]:
+        """The chunks, once."""
+
+    def possible_total(self) -> Chunk | None:
+        """A last row that `chunks` held back, as only arithmetic can tell if it is data."""
+
+    def notes(self) -> list[Note]:
+        """How the source was read, and what was left out of it."""

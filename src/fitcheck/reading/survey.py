@@ -1,0 +1,148 @@
+"""Deciding how to read each column, from as many rows as it takes."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from fitcheck.errors import FitcheckError
+from fitcheck.notes import quoted
+from fitcheck.reading import numbers
+from fitcheck.reading.column import Column, as_texts
+from fitcheck.reading.evidence import Evidence
+from fitcheck.reading.names import Names
+from fitcheck.reading.options import Settings
+from fitcheck.reading.source import Chunk, Source
+
+FIRST_ROWS = 1_000
+_IDENTIFIER = re.compile(
+    r"|#|.*[a-z]I[dD]"
+    r"|(?i:(.*[ _.-])?id|pid|index|row[ _]?(names?|number)?|no\.?|unnamed: \d+|__index.*)"
+)
+
+
+def survey(
+    source: Source, names: Names, settings: Settings, positions: Sequence[int], thorough: bool
+) -> list[Column]:
+    """The reading of these columns. A thorough survey also makes sure which are constant."""
+    verbatim = set(names.find_all(settings.verbatim))
+    declared = verbatim | set(names.find_all(settings.categorical))
+    evidence = [
+        Evidence(
+            Column(
+                at,
+                names.all[at],
+                "empty",
+                settings.missing,
+                day_first=settings.day_first,
+                verbatim=at in verbatim,
+                declared=at in declared,
+            ),
+            typed=source.delimiter is None,
+        )
+        for at in positions
+    ]
+    decimal, first = _gather(source, settings, evidence, thorough)
+    if first is None:
+        raise FitcheckError("There is a header but no data.", "Add rows under the header.")
+    doubt = None
+    if decimal is None:
+        decimal, doubt = _default_decimal(source, evidence)
+    columns = [each.column(decimal) for each in evidence]
+    return [
+        _with_usability(column, each, names, doubt if each.doubtful_marks() else None)
+        for column, each in zip(columns, evidence, strict=True)
+    ]
+
+
+def _gather(
+    source: Source, settings: Settings, evidence: list[Evidence], thorough: bool
+) -> tuple[str | None, Chunk | None]:
+    """Feed rows to the evidence until every question is settled. Returns the decimal mark."""
+    decimal, first, rows, pending = settings.decimal, None, 0, evidence
+    waiting_for_mark: list[Evidence] = []
+    for chunk in _first_rows_apart(source.preview()):
+        reading = pending + (waiting_for_mark if chunk.may_hold_fractions() else [])
+        if reading:
+            as_text = {each.at for each in reading if each.wants_text}
+            columns = chunk.cells([each.at for each in reading], as_text, None)
+            for each, cells in zip(reading, columns, strict=True):
+                each.add(cells, chunk.lines)
+        first, rows = first or chunk, rows + len(chunk.lines)
+        if rows < FIRST_ROWS:
+            continue
+        decimal = decimal or _shown_mark(evidence)
+        if decimal is None and rows - len(chunk.lines) < FIRST_ROWS:
+            decimal = _mark_elsewhere(source, first, evidence)
+        pending = [each for each in evidence if not each.settled(thorough)]
+        waiting_for_mark = [
+            each
+            for each in evidence
+            if decimal is None and each not in pending and _awaits_mark(source, each)
+        ]
+        if not pending and not waiting_for_mark:
+            break
+    decimal = decimal or _shown_mark(evidence)
+    if first and not decimal:
+        decimal = _mark_elsewhere(source, first, evidence)
+    return decimal, first
+
+
+def _first_rows_apart(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+    rows = 0
+    for chunk in chunks:
+        cut = FIRST_ROWS - rows
+        yield from (chunk[:cut], chunk[cut:]) if 0 < cut < len(chunk.lines) else (chunk,)
+        rows += len(chunk.lines)
+
+
+def _awaits_mark(source: Source, evidence: Evidence) -> bool:
+    """Between commas, and in typed data, the mark is a point unless the first rows say not."""
+    return source.delimiter not in (",", None) and evidence.kind == "number"
+
+
+def _shown_mark(evidence: list[Evidence]) -> str | None:
+    """The decimal mark that most columns of numbers show first."""
+    shown = Counter(mark for each in evidence if (mark := each.shown_mark()))
+    return shown.most_common(1)[0][0] if shown else None
+
+
+def _mark_elsewhere(source: Source, first: Chunk, evidence: list[Evidence]) -> str | None:
+    """The decimal mark of the unused columns, if they agree and a used one needs it."""
+    others = sorted(set(range(len(source.header))) - {each.at for each in evidence})
+    if not others or source.delimiter is None or not any(e.doubtful_marks() for e in evidence):
+        return None
+    shown: set[str] = set()
+    for cells in first[:100].cells(others, others, None):
+        texts = [text for text in as_texts(cells) if text]
+        if texts and all(map(numbers.is_number, texts)):
+            shown |= numbers.decimal_evidence(texts).keys() & set(".,")
+    return shown.pop() if len(shown) == 1 else None
+
+
+def _default_decimal(source: Source, evidence: list[Evidence]) -> tuple[str, FitcheckError | None]:
+    """A point, and the objection if the file could as well mean a comma."""
+    risky = {None: "", ",": "", ";": ".,"}.get(source.delimiter, ",")
+    for each in evidence:
+        for mark, (line, text) in each.doubtful_marks().items():
+            if mark in risky:
+                return ".", FitcheckError(
+                    f"Column {quoted(each.name)} has {quoted(text)} on line {line}, and nothing "
+                    f"in the file shows whether '{mark}' marks thousands or decimals.",
+                    "Name the decimal mark: --decimal '.' or --decimal ','.",
+                )
+    return ".", None
+
+
+def _with_usability(
+    column: Column, evidence: Evidence, names: Names, doubt: FitcheckError | None
+) -> Column:
+    unusable = column.unusable
+    if len(names.matches(column.name)) > 1:
+        unusable = "repeated name"
+    elif unusable is None and _IDENTIFIER.fullmatch(names.header[column.at]):
+        whole = column.kind == "number" and not np.any(np.mod(column.examples, 1))
+        unusable = "identifier" if whole and evidence.nearly_all_differ() else None
+    return replace(column, unusable=unusable, problem=column.problem or doubt)

@@ -1,0 +1,148 @@
+"""A table: its names, the reading of its columns, and one pass over its blocks."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+
+from fitcheck.arrays import Floats, Ints, Mask
+from fitcheck.notes import Note
+from fitcheck.reading.column import Column
+from fitcheck.reading.containers import Data, name_of, open_source
+from fitcheck.reading.frames import FIRST_LINE
+from fitcheck.reading.labels import Labels
+from fitcheck.reading.names import Names
+from fitcheck.reading.options import ReadOptions, Settings
+from fitcheck.reading.remarks import reading_notes
+from fitcheck.reading.source import Chunk, Source
+from fitcheck.reading.survey import survey
+from fitcheck.reading.tally import Tally
+from fitcheck.reading.threads import ordered_map
+
+T = TypeVar("T")
+_ROUNDING = 1e-3
+
+
+@dataclass(frozen=True)
+class Block:
+    """Consecutive rows, with each column under its position in the table."""
+
+    start: int
+    """How many data rows come before."""
+    lines: Ints
+    numbers: dict[int, Floats]
+    labels: dict[int, Labels]
+    complete: Mask
+    where: Callable[[int], str]
+
+
+class Table:
+    """An open table. Survey it once, then pass over it once."""
+
+    def __init__(self, source: Source, name: str, settings: Settings) -> None:
+        self._source, self._settings = source, settings
+        self.name = name
+        self.names = Names(source.header)
+        self.rows = 0
+        self.tallies: dict[int, Tally] = {}
+        self._totals: list[Note] = []
+
+    def survey(self, positions: Sequence[int], thorough: bool = False) -> dict[int, Column]:
+        columns = survey(self._source, self.names, self._settings, sorted(set(positions)), thorough)
+        return {column.at: column for column in columns}
+
+    def map(
+        self, columns: Sequence[Column], function: Callable[[Block], T], strict: bool = True
+    ) -> Iterator[T]:
+        """The function's result for each block, in order. It is called on several threads.
+
+        Unless `strict`, a column that cannot be read has its problem in its tally.
+        """
+        self.tallies = {column.at: Tally(column, problem=column.problem) for column in columns}
+        self._check(strict)
+
+        def work(numbered: tuple[int, Chunk]) -> tuple[list[Tally], T]:
+            block, tallies = self._typed(columns, *numbered)
+            if strict and (problem := next((t.problem for t in tallies if t.problem), None)):
+                raise problem
+            return tallies, function(block)
+
+        def results() -> Iterator[tuple[list[Tally], T]]:
+            yield from ordered_map(work, map(self._numbered, self._source.chunks()))
+            if (last := self._source.possible_total()) and not self._is_total(columns, last):
+                yield work(self._numbered(last))
+
+        for tallies, result in results():
+            for tally in tallies:
+                self.tallies[tally.column.at].add(tally)
+            self._check(strict)
+            yield result
+        for tally in self.tallies.values():
+            tally.finish()
+        self._check(strict)
+
+    def notes(self) -> list[Note]:
+        """What was left out or interpreted, once the pass is over."""
+        return self._source.notes() + self._totals + reading_notes(list(self.tallies.values()))
+
+    def _check(self, strict: bool) -> None:
+        for tally in self.tallies.values():
+            if strict and tally.problem:
+                raise tally.problem
+
+    def _numbered(self, chunk: Chunk) -> tuple[int, Chunk]:
+        self.rows += len(chunk.lines)
+        return self.rows - len(chunk.lines), chunk
+
+    def _where(self, lines: Ints, row: int) -> str:
+        in_file = self._source.delimiter is not None
+        return f"line {lines[row]}" if in_file else f"row {lines[row] - FIRST_LINE}"
+
+    def _typed(
+        self, columns: Sequence[Column], start: int, chunk: Chunk
+    ) -> tuple[Block, list[Tally]]:
+        as_text = {column.at for column in columns if column.kind != "number"}
+        where = partial(self._where, chunk.lines)
+        block = Block(start, chunk.lines, {}, {}, np.ones(len(chunk.lines), bool), where)
+        tallies = []
+        read = chunk.cells([column.at for column in columns], as_text, columns[0].decimal)
+        for column, cells in zip(columns, read, strict=True):
+            values, remarks = column.read(cells, where)
+            tallies.append(tally := Tally.of(column, values, remarks))
+            if isinstance(values, Labels):
+                block.labels[column.at] = values
+            else:
+                block.numbers[column.at] = values
+            if tally.missing:
+                block.complete[
+                    values.codes < 0 if isinstance(values, Labels) else np.isnan(values)
+                ] = False
+        return block, tallies
+
+    def _is_total(self, columns: Sequence[Column], last: Chunk) -> bool:
+        """Whether two or more numbers of the last row are the sums of their columns."""
+        block, _ = self._typed(columns, self.rows, last)
+        sums = [
+            at
+            for at, (value,) in block.numbers.items()
+            if math.isclose(value, self.tallies[at].total, rel_tol=_ROUNDING)
+            and abs(value) > max(map(abs, self.tallies[at].range))
+        ]
+        if len(sums) < 2 or self.rows < 3:
+            return False
+        message = f"Left out line {last.lines[0]}, which holds the sums of the rows above it."
+        self._totals.append(Note("total_row", message))
+        return True
+
+
+@contextmanager
+def open_table(data: Data, wanted: Sequence[str], options: ReadOptions) -> Iterator[Table]:
+    """Open a table. `wanted` is what the user typed to name its columns: it finds the header."""
+    settings = Settings.of(options)
+    with ExitStack() as stack:
+        source = open_source(data, settings, wanted, stack)
+        yield Table(source, name_of(data), settings)

@@ -1,0 +1,117 @@
+"""Running facts about a column: its gaps, range, units and labels."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from math import inf
+from typing import Self
+
+import numpy as np
+
+from fitcheck.arrays import Floats
+from fitcheck.errors import FitcheckError
+from fitcheck.notes import quoted
+from fitcheck.reading import numbers
+from fitcheck.reading.column import Column, Remarks
+from fitcheck.reading.evidence import too_many_labels
+from fitcheck.reading.labels import Labels, natural_order
+from fitcheck.reading.limits import MAX_LABELS
+
+_CODE = re.compile(r"-(1|9|[1-9]00+)|-?(99+8?|99+\.9+|888+|777+)")
+_FEW_NUMBERS = 20
+
+
+@dataclass
+class Tally:
+    """What the rows read so far hold in one column."""
+
+    column: Column
+    missing: int = 0
+    total: float = 0
+    low: float = inf
+    high: float = -inf
+    """The range, without the extremes that are counted in `codes`."""
+    codes: Counter[float] = field(default_factory=Counter)
+    """Extremes that are spelled like codes for a gap, such as -200 or 9999."""
+    units: dict[str, tuple[str, str]] = field(default_factory=dict)
+    grouped: bool = False
+    spellings: Counter[tuple[str, str]] = field(default_factory=Counter)
+    problem: FitcheckError | None = None
+
+    @classmethod
+    def of(cls, column: Column, values: Floats | Labels, remarks: Remarks) -> Self:
+        """The tally of one block."""
+        tally = cls(column, units=remarks.units, grouped=remarks.grouped, problem=remarks.problem)
+        if isinstance(values, Labels):
+            tally.spellings = remarks.spellings
+            tally.missing = len(values.codes) - remarks.spellings.total()
+            if len(values.keys) > MAX_LABELS:
+                tally.problem, tally.spellings = too_many_labels(column.name), Counter()
+        else:
+            tally._measure(values)
+        return tally
+
+    def _measure(self, values: Floats) -> None:
+        if np.isnan(low := values.min()):
+            present = values[~np.isnan(values)]
+            self.missing, values = len(values) - len(present), present
+            low = values.min(initial=inf)
+        with np.errstate(over="ignore", invalid="ignore"):
+            self.total = float(values.sum())
+        self.low, self.high = float(low), float(values.max(initial=-inf))
+        if codes := {end for end in (self.low, self.high) if _CODE.fullmatch(f"{end:.15g}")}:
+            self.codes.update({code: int(np.count_nonzero(values == code)) for code in codes})
+            rest = values[~np.isin(values, list(codes))]
+            self.low, self.high = float(rest.min(initial=inf)), float(rest.max(initial=-inf))
+
+    def add(self, block: "Tally") -> None:
+        self.missing += block.missing
+        self.total += block.total
+        self.low, self.high = min(self.low, block.low), max(self.high, block.high)
+        self.grouped |= block.grouped
+        self.problem = self.problem or block.problem
+        if block.codes:
+            self.codes.update(block.codes)
+        if not block.units.keys() <= self.units.keys():
+            self.units = block.units | self.units
+            self.problem = self.problem or self._mixed_units()
+        if block.spellings and not self.problem:
+            self.spellings.update(block.spellings)
+            if len({key for key, _ in self.spellings}) > MAX_LABELS:
+                self.problem = too_many_labels(self.column.name)
+
+    def finish(self) -> None:
+        """Catch a column that opened with a long run of one word, and then held numbers."""
+        if self.column.kind != "labels" or self.column.declared:
+            return
+        words = [label for _, label in self.spellings if not numbers.is_number(label)]
+        if words and len(self.spellings) - len(words) > max(len(words), _FEW_NUMBERS):
+            self.problem = FitcheckError(
+                f"Column {quoted(self.column.name)} has {quoted(words[0])} among numbers.",
+                f"Give --missing {quoted(words[0])} if it marks a gap, "
+                f"or --categorical {quoted(self.column.name)} if the column holds labels.",
+            )
+
+    @property
+    def range(self) -> tuple[float, float]:
+        return min([self.low, *self.codes]), max([self.high, *self.codes])
+
+    def labels(self) -> dict[str, str]:
+        """Each label's key and commonest spelling, in the order of the labels."""
+        ranked = sorted(self.spellings, key=lambda pair: (-self.spellings[pair], pair[1]))
+        names = dict(reversed(ranked))
+        given = {key: at for at, key in enumerate(self.column.order)}
+        keys = sorted(names, key=lambda key: (given.get(key, inf), natural_order(key)))
+        return {key: names[key] for key in keys}
+
+    def _mixed_units(self) -> FitcheckError | None:
+        """A bare number can stand among dollars, but not among percentages or kilograms."""
+        strict = not self.units.keys().isdisjoint({"%", self.column.word_unit} - {""})
+        cells = [cell for unit, cell in self.units.items() if unit or strict]
+        if len(cells) < 2:
+            return None
+        first, second = (f"{quoted(text)} on {place}" for place, text in cells[:2])
+        return FitcheckError(
+            f"Column {quoted(self.column.name)} mixes units: {first} and {second}.",
+            "Write the whole column in one unit.",
+        )

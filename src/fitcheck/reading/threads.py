@@ -1,0 +1,51 @@
+"""Working on several blocks at once, with results that do not depend on the core count."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
+
+T = TypeVar("T")
+R = TypeVar("R")
+WORKERS = min(os.cpu_count() or 1, 4)
+_AHEAD = 4
+
+_lock = threading.Lock()
+_holders: list[None] = []
+_limit = ExitStack()
+
+
+def ordered_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """Like map(), on threads, reading only a few items ahead."""
+    pending: deque[Future[R]] = deque()
+    with ThreadPoolExecutor(WORKERS) as pool:
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > _AHEAD:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Hold BLAS to one thread: its threads would fight ours and change the last digits.
+
+    The setting is process-wide, so the last of any overlapping calls restores it.
+    """
+    with _lock:
+        if not _holders:
+            _limit.enter_context(threadpool_limits(1, user_api="blas"))
+        _holders.append(None)
+    try:
+        yield
+    finally:
+        with _lock:
+            _holders.pop()
+            if not _holders:
+                _limit.close()
