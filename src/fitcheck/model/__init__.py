@@ -1,0 +1,1 @@
+"""Terms, the streaming QR factor, and everything that is solved from it."""

@@ -1,0 +1,110 @@
+"""One model's least squares, and what it would lose without some of its terms."""
+
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from fitcheck.arrays import Floats, Ints
+from fitcheck.model.factor import Factor
+from fitcheck.model.terms import Term, parts_first, parts_of
+from fitcheck.model.triangle import Triangle
+
+_OVERLAP = 1e-6
+
+
+class Fit:
+    """The model of a triangle's first `size` terms."""
+
+    def __init__(self, triangle: Triangle, size: int) -> None:
+        self.triangle = triangle
+        self.terms = triangle.terms[:size]
+        self.rank = int(np.searchsorted(triangle.owners, size))
+        self.rss = triangle.rss(self.rank)
+        self.df_model = self.rank - triangle.factor.intercept
+        self.df_resid = triangle.factor.n - self.rank
+
+    @cached_property
+    def columns(self) -> dict[Term, range]:
+        """The kept columns of each term."""
+        bounds = np.searchsorted(self.triangle.owners, range(len(self.terms) + 1)).tolist()
+        return {term: range(bounds[at], bounds[at + 1]) for at, term in enumerate(self.terms)}
+
+    @cached_property
+    def wholes(self) -> dict[Term, Term]:
+        """For each term that is part of a higher one, that term."""
+        parts = parts_of(self.terms)
+        return {part: whole for whole in parts if self.columns[whole] for part in parts[whole]}
+
+    def loss_without(
+        self, terms: Collection[Term], count_redundant: bool = False
+    ) -> tuple[float, int]:
+        """The rise in RSS and the degrees of freedom freed, if these terms left.
+
+        Other terms' redundant columns may step in for them, as a basement's type does for its
+        condition. Wholly redundant terms are taken as gone, unless `count_redundant`.
+        """
+        directions = self._directions[[at for term in terms for at in self.columns[term]]]
+        if len(directions) > 1:
+            directions = np.linalg.qr(directions.T)[0].T
+        if self._alias_terms and len(directions):
+            overlap = (
+                directions
+                @ self.triangle.aliased[: self.rank, self._stand_ins(terms, count_redundant)]
+            )
+            if np.abs(overlap).max(initial=0) > _OVERLAP:
+                rotation, sizes, _ = np.linalg.svd(overlap)
+                directions = rotation[:, np.count_nonzero(sizes > _OVERLAP) :].T @ directions
+        lost = directions @ self.triangle.z[: self.rank]
+        return float(lost @ lost) * self.triangle.factor.scale**2, len(directions)
+
+    def covered_by(self, term: Term) -> list[Term]:
+        """The terms that make up one that adds nothing. None, for a constant."""
+        aliased = self.triangle.aliased[: self.rank, : len(self._alias_terms)]
+        shares = np.abs(self._directions @ aliased) > _OVERLAP
+        if self.columns[term]:
+            found = [
+                self._alias_terms[at] for at in np.flatnonzero(shares[self.columns[term]].any(0))
+            ]
+        else:
+            used = shares[:, [owner == term for owner in self._alias_terms]].any(axis=1)
+            found = [
+                self.terms[owner] for owner in self.triangle.owners[: self.rank][used] if owner >= 0
+            ]
+        return [other for other in dict.fromkeys(found) if other != term]
+
+    @cached_property
+    def _directions(self) -> Floats:
+        """For each column, the unit direction that no other column reaches."""
+        inverse = self.triangle.inverse[: self.rank, : self.rank]
+        directions: Floats = inverse / np.linalg.norm(inverse, axis=1, keepdims=True)
+        return np.ascontiguousarray(directions)
+
+    @cached_property
+    def _alias_terms(self) -> list[Term]:
+        return [self.terms[at] for at in self.triangle.alias_owners if at < len(self.terms)]
+
+    def _stand_ins(self, leaving: Collection[Term], count_redundant: bool) -> Ints:
+        return np.flatnonzero(
+            [
+                term not in leaving
+                and (count_redundant or bool(self.columns[term]) or term in self.wholes)
+                for term in self._alias_terms
+            ]
+        )
+
+
+def fit_of(factor: Factor, terms: Sequence[Term]) -> Fit:
+    return Fit(Triangle(factor, parts_first(terms)), len(terms))
+
+
+def families(factor: Factor, models: Sequence[Sequence[Term]]) -> Iterator[dict[int, Fit]]:
+    """The fit of each model, by its position. Models that begin a longer one share its triangle."""
+    members: dict[tuple[Term, ...], dict[int, int]] = {}
+    for at in sorted(range(len(models)), key=lambda at: -len(models[at])):
+        terms = parts_first(models[at])
+        longest = next((other for other in members if other[: len(terms)] == terms), terms)
+        members.setdefault(longest, {})[at] = len(terms)
+    for terms, sizes in members.items():
+        triangle = Triangle(factor, terms)
+        yield {at: Fit(triangle, size) for at, size in sizes.items()}
