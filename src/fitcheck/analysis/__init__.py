@@ -1,0 +1,1 @@
+"""One file for each question: inputs in, a frozen result out."""

@@ -1,0 +1,113 @@
+"""One model, fitted by statsmodels on all its rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from statsmodels.regression.linear_model import (
+    OLS,
+    WLS,
+    OLSResults,
+    RegressionResults,
+    RegressionResultsWrapper,
+)
+
+from fitcheck.analysis.study import Study
+from fitcheck.arrays import Floats, Ints
+from fitcheck.model.coefficients import column_names, literal_basis
+from fitcheck.model.fit import Fit
+
+
+@dataclass(frozen=True)
+class FullFit:
+    """The rows of a model, in orthonormal columns and times the roots of their weights.
+
+    statsmodels is given those, since on raw columns it silently loses digits or whole features.
+    """
+
+    fit: Fit
+    columns: Floats
+    target: Floats
+    """Shifted by `offset`, then divided by the factor's scale."""
+    root: Floats
+    lines: Ints
+    positions: Ints
+    weighted: bool
+    robust: bool
+
+    @cached_property
+    def result(self) -> Any:
+        return OLS(self.target, self.columns, hasconst=False).fit()
+
+    @cached_property
+    def leverage(self) -> Floats:
+        leverage: Floats = np.einsum("ij,ij->i", self.columns, self.columns)
+        return leverage
+
+    @cached_property
+    def basis(self) -> Floats:
+        return literal_basis(self.fit.triangle)
+
+    @cached_property
+    def to_literal(self) -> Floats:
+        """Turns coefficients of the orthonormal columns into those of the terms as written."""
+        return np.linalg.solve(self.basis, self.fit.triangle.inverse)
+
+    @cached_property
+    def estimates(self) -> Floats:
+        """The coefficients of the terms as written."""
+        estimates: Floats = self.to_literal @ self.result.params * self.fit.triangle.factor.scale
+        estimates[0] += self.offset
+        return estimates
+
+    @property
+    def offset(self) -> float:
+        factor = self.fit.triangle.factor
+        return factor.design.scaling[factor.design.target.atoms[0]][0] * factor.intercept
+
+    def actual(self, rows: Ints | slice) -> Floats:
+        return self.target[rows] / self.root[rows] * self.fit.triangle.factor.scale + self.offset
+
+    def literal_columns(self, rows: Ints | slice) -> Floats:
+        return self.columns[rows] @ (self.fit.triangle.r @ self.basis) / self.root[rows, None]
+
+    def in_user_units(self) -> Any:
+        """The statsmodels result for the terms as written, indexed by row position."""
+        factor, everything = self.fit.triangle.factor, slice(None)
+        names = column_names(self.fit.triangle)
+        exog = pd.DataFrame(self.literal_columns(everything), self.positions, names)
+        if factor.intercept:
+            exog.iloc[:, 0] = 1.0
+        endog = pd.Series(self.actual(everything), self.positions, name=factor.design.target.name)
+        settings: dict[str, Any] = {"hasconst": factor.intercept}
+        model = (
+            WLS(endog, exog, self.root**2, **settings)
+            if self.weighted
+            else OLS(endog, exog, **settings)
+        )
+        # model.fit() would solve again from the raw columns, so the solution is handed over.
+        model.rank, model.pinv_wexog = self.fit.rank, self.to_literal @ self.columns.T
+        result = (RegressionResults if self.weighted else OLSResults)(
+            model,
+            self.estimates,
+            self.to_literal @ self.to_literal.T,
+            cov_type="HC3" if self.robust else "nonrobust",
+            use_t=True,
+        )
+        return RegressionResultsWrapper(result)
+
+
+def full_fit(study: Study, fit: Fit, robust: bool) -> FullFit:
+    triangle, n = fit.triangle, study.factor.n
+    recipe = triangle.orthonormal_recipe()
+    columns, target, root = np.empty((n, fit.rank), order="F"), np.empty(n), np.empty(n)
+    lines, positions = np.empty(n, np.intp), np.empty(n, np.intp)
+    start = 0
+    for kept in study.kept:
+        rows = slice(start, start := start + len(kept.rows))
+        product = kept.rows.times(study.factor.index, recipe)
+        columns[rows], target[rows], root[rows] = product[:, :-1], product[:, -1], kept.rows.root
+        lines[rows], positions[rows] = kept.lines, kept.positions
+    return FullFit(fit, columns, target, root, lines, positions, bool(study.weights), robust)

@@ -1,0 +1,140 @@
+"""Four tests of a fit's residuals, each judged by its p and by the size of what it finds."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from statsmodels.stats.diagnostic import het_breuschpagan
+from statsmodels.stats.stattools import durbin_watson, jarque_bera
+
+from fitcheck import metrics
+from fitcheck.analysis.full_fit import FullFit
+from fitcheck.analysis.models import SIGNIFICANCE
+from fitcheck.arrays import Floats
+from fitcheck.model.inference import f_p_value
+
+Status = Literal["ok", "slight", "problem", "undefined"]
+_SPANNED = 1e-7
+_SMALL_SHARE = 0.01
+_SMALL_SKEW, _SMALL_KURTOSIS = 0.5, 1
+_SMALL_CORRELATION = 0.1
+
+
+@dataclass(frozen=True)
+class Check:
+    """A test of the residuals. It is 'slight' if significant, but too small to matter."""
+
+    statistic: float | None
+    p: float | None
+    status: Status
+    message: str
+
+
+@dataclass(frozen=True)
+class Checks:
+    """Even spread, no missed curve, normal residuals, and independent neighbours."""
+
+    breusch_pagan: Check
+    reset: Check
+    jarque_bera: Check
+    durbin_watson: Check
+
+
+def check_residuals(full: FullFit) -> Checks:
+    if not full.fit.rss:
+        nothing = _undefined("there are no residuals")
+        return Checks(nothing, nothing, nothing, nothing)
+    residuals = full.result.resid
+    return Checks(
+        _spread(full, residuals), _curve(full, residuals), _shape(residuals), _order(residuals)
+    )
+
+
+def _spread(full: FullFit, residuals: Floats) -> Check:
+    """Koenker's studentised Breusch-Pagan test, on the model's columns and a constant."""
+    ones = full.columns.T @ full.root
+    spanned = np.linalg.norm(full.root - full.columns @ ones) < _SPANNED * np.linalg.norm(ones)
+    others = np.delete(full.columns, [np.abs(ones).argmax()] * bool(spanned), axis=1)
+    squares = residuals**2
+    if not others.shape[1] or squares.std() <= _SPANNED * squares.mean():
+        return _undefined("nothing varies")
+    others *= (np.linalg.norm(full.root) / full.root)[:, None]
+    exog = np.column_stack([np.ones(len(others)), others])
+    statistic, p, *_ = het_breuschpagan(residuals / residuals.std(), exog)
+    remedy = "Try a log target" if full.robust else "Try --robust or a log target"
+    return _judged(
+        max(statistic, 0),
+        p,
+        large=statistic / len(residuals) > _SMALL_SHARE,
+        fine="The spread of the residuals looks even",
+        found="The spread of the residuals changes with the features",
+        remedy=f"{remedy}, or --weights.",
+    )
+
+
+def _curve(full: FullFit, residuals: Floats) -> Check:
+    """Ramsey's RESET: an F test for the square and cube of the fitted values."""
+    fitted = full.result.fittedvalues / full.root
+    fitted = fitted - fitted.mean() * full.fit.triangle.factor.intercept
+    if (size := np.abs(fitted).max()) * np.linalg.norm(full.root) < _SPANNED:
+        return _undefined("the fitted values do not vary")
+    square = np.square(fitted / size) * full.root
+    powers = np.column_stack([square, square * fitted / size])
+    powers /= np.linalg.norm(powers, axis=0)
+    powers -= full.columns @ (full.columns.T @ powers)
+    directions, sizes, _ = np.linalg.svd(powers, full_matrices=False)
+    explained = residuals @ directions[:, sizes > _SPANNED]
+    gain, rss, df = float(explained @ explained), float(residuals @ residuals), len(explained)
+    df_resid = full.fit.df_resid - df
+    f = metrics.f_statistic(gain, df, max(rss - gain, _SPANNED**2 * rss), df_resid)
+    if f is None:
+        return _undefined("there are too few rows or distinct fitted values")
+    return _judged(
+        f,
+        f_p_value(f, df, df_resid) or 0,
+        large=gain / rss > _SMALL_SHARE,
+        fine="No curve is left in the residuals",
+        found="The model misses a curve",
+        remedy="Try log(x), x^2 or an interaction a:b.",
+    )
+
+
+def _shape(residuals: Floats) -> Check:
+    if residuals.std() <= _SPANNED * np.abs(residuals).max():
+        return _undefined("nothing varies")
+    statistic, p, skew, kurtosis = jarque_bera(residuals / residuals.std())
+    skewed = abs(skew) > max(_SMALL_SKEW, abs(kurtosis - 3) / 10)
+    tails = f"have {'heavy' if kurtosis > 3 else 'light'} tails"
+    return _judged(
+        statistic,
+        p,
+        large=skewed or abs(kurtosis - 3) > _SMALL_KURTOSIS,
+        fine="The residuals look normal",
+        found=f"The residuals {'are skewed' if skewed else tails}",
+        remedy="Look at the influential rows, or try a log target.",
+    )
+
+
+def _order(residuals: Floats) -> Check:
+    statistic = float(durbin_watson(residuals))
+    correlation = abs(1 - statistic / 2)
+    if correlation < 2 / math.sqrt(len(residuals)):
+        return Check(statistic, None, "ok", "Neighbouring rows look independent.")
+    found = f"Neighbouring rows err in {'the same' if statistic < 2 else 'opposite'} ways"
+    if correlation < _SMALL_CORRELATION:
+        return Check(statistic, None, "slight", f"{found}, but too little to matter.")
+    remedy = "If the rows are in time order, add a trend or season; if sorted, ignore this."
+    return Check(statistic, None, "problem", f"{found}. {remedy}")
+
+
+def _judged(statistic: float, p: float, large: bool, fine: str, found: str, remedy: str) -> Check:
+    if p > SIGNIFICANCE:
+        return Check(float(statistic), float(p), "ok", f"{fine}.")
+    if not large:
+        return Check(float(statistic), float(p), "slight", f"{found}, but too little to matter.")
+    return Check(float(statistic), float(p), "problem", f"{found}. {remedy}")
+
+
+def _undefined(reason: str) -> Check:
+    return Check(None, None, "undefined", f"Cannot be tested: {reason}.")
