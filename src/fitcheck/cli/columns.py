@@ -1,0 +1,20 @@
+"""fitcheck columns"""
+
+from typing import Any
+
+import fitcheck
+from fitcheck.cli.job import run
+from fitcheck.cli.options import OUTPUT, READING, File, with_options
+
+
+@with_options(OUTPUT, READING)
+def columns(file: File, **options: Any) -> None:
+    """What is in this file, and how was it read?
+
+    \b
+    Example:
+      fitcheck columns sales.csv
+    """
+    from fitcheck.report.pages.columns import report
+
+    run(fitcheck.columns, report, file, options)

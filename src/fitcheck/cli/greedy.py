@@ -1,0 +1,53 @@
+"""Options that take several values in a row, as in --models A B."""
+
+import os
+from typing import Any
+
+from typer.core import TyperCommand
+
+_GREEDY = {"--models", "-m", "--predicted", "-p"}
+
+
+class GreedyCommand(TyperCommand):
+    """Repeats a greedy option before each of its values, which is how typer takes a list."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        with_value = {
+            name
+            for option in self.get_params(ctx)
+            if not getattr(option, "is_flag", True)
+            for name in option.opts
+        }
+        return super().parse_args(
+            ctx, args if ctx.resilient_parsing else _regrouped(args, with_value)
+        )
+
+
+def _regrouped(args: list[str], with_value: set[str]) -> list[str]:
+    others: list[str] = []
+    files: list[str] = []
+    values: list[tuple[str, str]] = []
+    greedy, words = None, iter(args)
+    for word in words:
+        name, equals, value = word.partition("=")
+        if word == "--":
+            files += words
+        elif name in _GREEDY & with_value:
+            greedy = name
+            values += [(name, value)] if equals else []
+        elif word.startswith("-") and word != "-":
+            greedy = None
+            others.append(word)
+            if word in with_value:
+                if (following := next(words, None)) is None:
+                    return [word]  # typer says that it lacks a value
+                others.append(following)
+        elif greedy and word != "-":
+            values.append((greedy, word))
+        else:
+            files.append(word)
+    if not files and len(values) > 1:
+        paths = [pair for pair in values if os.path.isfile(pair[1])] or values
+        values.remove(paths[-1])
+        files.append(paths[-1][1])
+    return [*others, *(word for pair in values for word in pair), "--", *files]

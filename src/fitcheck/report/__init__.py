@@ -1,0 +1,1 @@
+"""From a result to a terminal report, a document, JSON or a picture."""

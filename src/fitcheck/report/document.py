@@ -1,0 +1,83 @@
+"""What a report is made of. All text is plain: each format does its own escaping."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from fitcheck.notes import Note
+
+Tone = Literal["plain", "good", "bad", "warn", "quiet"]
+Style = Literal["line", "dots", "guide", "best", "flag"]
+Colour = Literal["blue", "orange", "green", "red", "purple", "sky", "grey"]
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column of a table. On a narrow screen those with the highest `spare` go first."""
+
+    heading: str
+    cells: Sequence[str]
+    numeric: bool = False
+    spare: int = 0
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns, with a tone and a mark such as ★ for each row."""
+
+    title: str
+    columns: Sequence[Column]
+    marks: Sequence[str] = ()
+    tones: Sequence[Tone] = ()
+
+    @property
+    def all_columns(self) -> list[Column]:
+        """The columns that hold anything, after the marks."""
+        return [column for column in [Column("", self.marks), *self.columns] if any(column.cells)]
+
+    @property
+    def row_tones(self) -> Sequence[Tone]:
+        plain: Tone = "plain"
+        return self.tones or [plain] * len(self.columns[0].cells)
+
+
+@dataclass(frozen=True)
+class Code:
+    """A command or a formula, never wrapped."""
+
+    title: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Series:
+    """Points of a chart, and how to show them."""
+
+    label: str
+    x: Sequence[float]
+    y: Sequence[float]
+    style: Style
+    colour: Colour
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A chart. `x_ticks` puts words at positions of the x axis."""
+
+    title: str
+    x_label: str
+    y_label: str
+    series: Sequence[Series]
+    x_ticks: Sequence[tuple[float, str]] = ()
+
+
+@dataclass(frozen=True)
+class Report:
+    """The answer, then its evidence. A terminal draws only the charts among the `blocks`."""
+
+    subject: str
+    answer: str
+    blocks: Sequence[Table | Code | Chart]
+    notes: Sequence[Note]
+    charts: Callable[[], Sequence[Chart]] = tuple
+    """The charts for a picture or a page."""

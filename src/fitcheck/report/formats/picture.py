@@ -1,0 +1,113 @@
+"""Charts as PNG, SVG or PDF, drawn by matplotlib."""
+
+import io
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from fitcheck.report.document import Chart, Series
+from fitcheck.report.text import inert, shortened
+
+# Okabe and Ito's colour-blind-safe set, each with a marker of its own.
+_LOOKS = {
+    "blue": ("#0072B2", "o"),
+    "orange": ("#E69F00", "s"),
+    "green": ("#009E73", "^"),
+    "red": ("#D55E00", "v"),
+    "purple": ("#CC79A7", "D"),
+    "sky": ("#56B4E9", "P"),
+    "grey": ("#888888", ""),
+}
+_SETTINGS: Any = {
+    "text.parse_math": False,
+    "text.usetex": False,
+    "svg.hashsalt": "fitcheck",
+    "svg.fonttype": "none",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.formatter.useoffset": False,
+    "axes.formatter.limits": (-5, 8),
+    "axes.titlelocation": "left",
+    "axes.titleweight": "bold",
+    "axes.titlesize": 11,
+    "axes.axisbelow": True,
+    "axes.grid": True,
+    "grid.alpha": 0.25,
+}
+_NO_DATE: dict[str, dict[str, None]] = {
+    "png": {},
+    "svg": {"Date": None},
+    "pdf": {"CreationDate": None},
+}
+_PER_ROW = 3
+_MOST_TICKS = 30
+_FEW_DOTS = 60
+
+
+def picture(charts: Sequence[Chart], kind: str, width: float = 7) -> bytes:
+    """One picture of these charts, in a grid."""
+    columns = min(len(charts), _PER_ROW)
+    rows = -(-len(charts) // columns)
+    size = (width, 0.64 * width) if len(charts) == 1 else (4.6 * columns, 3.7 * rows)
+    with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        figure = Figure(figsize=size, dpi=130, layout="constrained")
+        for place, chart in enumerate(charts, 1):
+            _draw(figure.add_subplot(rows, columns, place), chart)
+        file = io.BytesIO()
+        figure.savefig(file, format=kind, metadata=_NO_DATE[kind])
+    return file.getvalue()
+
+
+def _draw(axes: Axes, chart: Chart) -> None:
+    handles = [axes.plot(series.x, series.y, **_style(series))[0] for series in chart.series]
+    axes.set_title(_label(chart.title, 46))
+    axes.set_xlabel(_label(chart.x_label, 46))
+    axes.set_ylabel(_label(chart.y_label, 36))
+    if chart.x_ticks:
+        ticks = chart.x_ticks[:: -(-len(chart.x_ticks) // _MOST_TICKS)]
+        labels = [_label(label, 18) for _, label in ticks]
+        crowded = len(labels) * max(map(len, labels)) > 40
+        slant: dict[str, Any] = {
+            "rotation": 60,
+            "ha": "right",
+            "rotation_mode": "anchor",
+            "fontsize": 7,
+        }
+        axes.set_xticks([at for at, _ in ticks], labels, **(slant if crowded else {}))
+        axes.margins(x=0.5 / max(len(ticks), 3))
+    else:
+        axes.locator_params(axis="x", nbins=5)
+    named = [
+        (h, _label(s.label, 30)) for h, s in zip(handles, chart.series, strict=True) if s.label
+    ]
+    if named:
+        axes.legend(*zip(*named, strict=True), fontsize=9, framealpha=0.8)
+
+
+def _style(series: Series) -> dict[str, Any]:
+    colour, marker = _LOOKS[series.colour]
+    few = len(series.x) <= _FEW_DOTS
+    hollow = {"linestyle": "", "markerfacecolor": "none", "markeredgewidth": 1.5}
+    styles: dict[str, dict[str, Any]] = {
+        "line": {"marker": marker * few, "markersize": 4},
+        "guide": {"linestyle": "--", "linewidth": 1},
+        "dots": {
+            "linestyle": "",
+            "marker": marker,
+            "markersize": 7 if few else 4,
+            "markeredgewidth": 0,
+            "alpha": 0.9 if few else 0.5,
+        },
+        "best": {**hollow, "marker": "*", "markersize": 22},
+        "flag": {**hollow, "marker": marker, "markersize": 14 if few else 6},
+    }
+    return {"color": colour, **styles[series.style]}
+
+
+def _label(text: str, most: int) -> str:
+    return shortened(inert(text), most)

@@ -1,0 +1,1 @@
+"""One description of each result, which every format renders."""

@@ -1,0 +1,37 @@
+"""The report of `curve`."""
+
+from fitcheck.analysis.curve import Curve
+from fitcheck.notes import counted
+from fitcheck.report.document import Column, Report
+from fitcheck.report.pages.models import adjusted, best_model, model_table, r2_chart, subject
+from fitcheck.report.text import delta, fixed
+
+
+def report(result: Curve) -> Report:
+    models = result.models
+    chart = r2_chart(
+        result, "R² as features are added", "Number of features", result.falls, "adjusted R² falls"
+    )
+    added = Column("Adds", [model.features[-1] for model in models])
+    changes = [
+        Column("ΔR²", ["", *(delta(step.delta_r2) for step in result.nested)], True, spare=2),
+        Column(
+            "ΔAdj. R²", ["", *(delta(step.delta_adj_r2) for step in result.nested)], True, spare=1
+        ),
+    ]
+    table = model_table(result, models, added, changes, flagged=result.falls)
+    return Report(subject(result), _answer(result), [chart, table], result.notes, lambda: [chart])
+
+
+def _answer(result: Curve) -> str:
+    if not (best := best_model(result)):
+        return "No step can be judged: there are too few rows."
+    answer = (
+        f"The peak is at {counted(len(best.features), 'feature')} ({adjusted(best)}). "
+        f"{len(result.falls) or 'None'} of {counted(len(result.models), 'step')} "
+        f"lower{'s' * (len(result.falls) < 2)} adjusted R²."
+    )
+    if not result.noise:
+        return answer
+    before, after = result.models[-1 - len(result.noise)], result.models[-1]
+    return f"{answer} Noise alone lifts R² from {fixed(before.r2)} to {fixed(after.r2)}."
