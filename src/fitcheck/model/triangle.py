@@ -82,7 +82,9 @@ class Triangle:
             if not self._is_rounding(left, at, at, self.kept[at]):
                 at += 1
                 continue
-            self._aliased[self.kept.pop(at)] = self._r[:at, at].copy()
+            column, coordinates = self.kept.pop(at), self._r[:at, at]
+            real = np.abs(coordinates) > 2 * _EPSILON * self._magnitudes[column]
+            self._aliased[column] = coordinates * real
             rotations = np.eye(len(self._r), order="F") if rotations is None else rotations
             rotations, self._r = qr_delete(
                 rotations, self._r, at, which="col", overwrite_qr=True, check_finite=False

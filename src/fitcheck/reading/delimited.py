@@ -10,7 +10,7 @@ from fitcheck.reading import decoding
 from fitcheck.reading.damage import check_widths, line_too_long
 from fitcheck.reading.header import SAMPLE_BYTES, Header, find_header
 from fitcheck.reading.limits import MAX_LINE_BYTES
-from fitcheck.reading.names import Names, fold
+from fitcheck.reading.names import Names, fold, tidy
 from fitcheck.reading.not_data import (
     LeftOut,
     cells_above,
@@ -39,7 +39,8 @@ class Delimited:
         self._encoding, pieces = decoding.decode(read, settings.encoding)
         start, sample = _opening(pieces)
         self.found: Header = find_header(sample.decode(), settings.delimiter, wanted)
-        if any(character < "\t" for character in "".join(self.found.cells)):
+        garbled = not tidy("".join(self.found.cells)).isprintable()
+        if not self.found.mentions and (garbled or 50 * sample.count(0) > len(sample)):
             raise decoding.not_text()
         self.header: Sequence[str] = self.found.names
         self.delimiter: str | None = self.found.delimiter

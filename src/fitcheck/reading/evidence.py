@@ -89,7 +89,10 @@ class Evidence:
     def nearly_all_differ(self) -> bool:
         present = self._present()
         cells = self._cells(present)
-        return cells > 2 and len(present) + len(self._values) > _NEARLY_ALL * cells
+        keys = (
+            present if self._column.verbatim else set(map(labels.key_of, map(str.strip, present)))
+        )
+        return cells > 2 and len(keys) + len(self._values) > _NEARLY_ALL * cells
 
     def column(self, decimal: str) -> Column:
         """The reading that the evidence calls for."""

@@ -30,7 +30,8 @@ class FrameChunk:
     def cells(
         self, columns: Sequence[int], as_text: Collection[int], decimal: str | None
     ) -> list[pd.Series]:
-        return [self.frame.iloc[:, at] for at in columns]
+        chosen = (self.frame.iloc[:, at] for at in columns)
+        return [cells.astype("Int8") if cells.dtype.kind == "b" else cells for cells in chosen]
 
     def may_hold_fractions(self) -> bool:
         return True

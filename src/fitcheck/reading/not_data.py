@@ -18,7 +18,7 @@ from fitcheck.reading.records import Records, split_row
 _TOTAL_WORDS = r"(grand |sub ?)?total(s|e|es)?|sum|summe|gesamt|insgesamt|totaal|итого|合計|合计"
 _TOTAL = re.compile(rf"({_TOTAL_WORDS}|total g[eé]n[eé]ral)( ?\(.*\))? ?:?")
 _SUMMARY = re.compile(r"(average|avg|mean|median|min|max|count|overall)\.? ?:?")
-_FOOTNOTE = re.compile(r"[#*†‡©¹²³] ?[^\W\d]{2}|[(\[]\w[)\]] |[^\W\d][\w ]*: ")
+_FOOTNOTE = re.compile(r"[#*†‡©¹²³] ?[^\W\d]{2}|[(\[]\w[)\]] |[^\W\d][\w ]*: |\(.* .*\) $")
 
 
 class LeftOut:

@@ -1,0 +1,127 @@
+import math
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from statsmodels.stats.outliers_influence import OLSInfluence, variance_inflation_factor
+from support import X, Y, close, codes, ols, random_frame
+
+import fitcheck
+from fitcheck.model import shares
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_equals_statsmodels(seed, blocks):
+    blocks(1500)
+    weights, robust = "w" if seed % 2 else None, seed % 4 > 1
+    frame = random_frame(seed, rows=150)
+    result = fitcheck.diagnose(frame, "y", "g,h,a,b", weights=weights, robust=robust)
+    fit = ols(frame, "ghab", weights)
+    shown = fit.model.fit(cov_type="HC3", use_t=True) if robust else fit
+    assert [c.term for c in result.coefficients][1:] == [
+        name.replace("T.", "") for name in fit.params.index[1:]
+    ]
+    for other in (shown, result.fit):
+        expected = np.c_[other.params, other.bse, other.tvalues, other.pvalues, other.conf_int()]
+        assert result.to_frame().iloc[:, 1:].to_numpy() == close(expected, 1e-7)
+    assert result.fit.rsquared == close(result.model.r2)
+
+    plain = sm.OLS(fit.model.wendog, fit.model.wexog).fit()
+    influence = OLSInfluence(plain)
+    cooks = influence.cooks_distance[0]
+    assert [row.row for row in result.influential] == list(np.argsort(-cooks)[:5])
+    top = result.influential[0]
+    assert [top.leverage, top.studentized, top.cooks_d] == close(
+        [
+            influence.hat_matrix_diag[top.row],
+            influence.resid_studentized_external[top.row],
+            max(cooks),
+        ]
+    )
+
+    checks = result.checks
+    powers = frame.assign(fitted=fit.fittedvalues - fit.fittedvalues.mean())
+    curved = ols(powers, [*"ghab", "I(fitted**2)", "I(fitted**3)"], weights)
+    assert (checks.reset.statistic, checks.reset.p) == close(curved.compare_f_test(fit)[:2], 1e-6)
+    spread = sm.stats.het_breuschpagan(fit.wresid, fit.model.exog)
+    assert (checks.breusch_pagan.statistic, checks.breusch_pagan.p) == close(spread[:2])
+    assert checks.jarque_bera.p == close(sm.stats.jarque_bera(fit.wresid)[1])
+    assert checks.durbin_watson.statistic == close(sm.stats.durbin_watson(fit.wresid))
+
+
+@pytest.mark.parametrize(
+    ("features", "formula", "intercept"),
+    [
+        ("g,a,g:a", ["g", "a", "g:a"], True),
+        ("poly(a,2),log(b)", ["a", "I(a**2)", "np.log(b)"], True),
+        ("a^2,a:b", ["I(a**2)", "a:b"], True),
+        ("a,b,a:b", ["a", "b", "a:b"], False),
+    ],
+)
+def test_coefficients_of_terms_are_in_the_users_units(features, formula, intercept):
+    frame = random_frame(5)
+    found = fitcheck.diagnose(frame, "log(y)", features, intercept=intercept).coefficients
+    fit = ols(frame, formula, intercept=intercept, target="np.log(y)")
+    assert [c.estimate for c in found] == close(list(fit.params), 1e-7)
+    assert [c.se for c in found] == close(list(fit.bse), 1e-7)
+
+
+def test_variance_inflation_and_overlap():
+    frame = random_frame(2)
+    frame["c"] = frame.a + frame.w / 5
+    result = fitcheck.diagnose(frame, "y", "g,a,b,c")
+    exog = ols(frame, "gabc").model.exog
+    assert [result.vif[name] for name in "abc"] == close(
+        [variance_inflation_factor(exog, at) for at in (3, 4, 5)]
+    )
+    r, det = np.corrcoef(exog[:, 1:].T), np.linalg.det
+    assert result.vif["g"] == close(det(r[:2, :2]) * det(r[2:, 2:]) / det(r))
+    assert (result.overlaps["a"], result.overlaps["g"]) == (("c",), ())
+
+
+def test_shares_average_over_every_order(monkeypatch):
+    frame = random_frame(6)
+    expected = dict.fromkeys("abg", 0)
+    for order in permutations("abg"):
+        r2 = [ols(frame, order[:size]).rsquared for size in range(4)]
+        for name, gain in zip(order, np.diff(r2), strict=True):
+            expected[name] += gain / math.factorial(3)
+    monkeypatch.setattr(shares, "_BATCH_CELLS", 10)
+    assert fitcheck.diagnose(frame, "y", "a,b,g").shares == close(expected)
+    monkeypatch.setattr(shares, "MOST_EXACT", 2)
+    sampled = fitcheck.diagnose(frame, "y", "a,b,g")
+    assert sampled.shares == pytest.approx(expected, abs=0.005)
+    assert sum(sampled.shares.values()) == close(sampled.model.r2)
+
+
+def test_lines_are_those_of_the_file(write):
+    text = 'Title\n\nx,y,note\n1,2,"two\nlines"\n\n2,,\n3,4,\n4,3,\n5,6,\n20,-9,\n6,7,\n'
+    assert fitcheck.diagnose(write(text), "y", "x").influential[0].line == 11
+
+
+def test_a_row_of_leverage_one():
+    frame = pd.DataFrame({"x": X, "only": [0, 0, 1, 0, 0, 0], "y": Y})
+    result = fitcheck.diagnose(frame, "y", "x,only", robust=True)
+    last = result.influential[-1]
+    assert (last.line, last.leverage, last.cooks_d, last.studentized) == (4, close(1), None, None)
+    assert result.coefficients[0].se is None
+    assert "leverage_one" in codes(result)
+
+
+def test_a_perfect_fit():
+    result = fitcheck.diagnose(pd.DataFrame({"x": X, "y": np.multiply(X, 2) + 1}), "y", "x")
+    assert [(c.estimate, c.se) for c in result.coefficients] == [(close(1), None), (close(2), None)]
+    assert (result.checks.reset.status, result.influential) == ("undefined", ())
+
+
+def test_large_files_are_judged_by_size_of_effect():
+    random = np.random.default_rng(0)
+    x, error = random.normal(size=(2, 200_000))
+
+    def status(bend):
+        frame = pd.DataFrame({"x": x, "y": x + bend * x**2 + error})
+        return fitcheck.diagnose(frame, "y", "x").checks.reset.status
+
+    assert [status(bend) for bend in (0, 0.02, 0.5)] == ["ok", "slight", "problem"]

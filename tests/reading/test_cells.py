@@ -1,0 +1,138 @@
+"""Numbers, dates, gaps and labels as people write them."""
+
+import pandas as pd
+import pytest
+from support import R2, close, codes, six_rows
+
+import fitcheck
+from fitcheck import FitcheckError
+from fitcheck.reading import dates, numbers
+
+
+@pytest.mark.parametrize(
+    ("decimal", "spellings"),
+    [
+        (".", {" 1.5 ": 1.5, "+2": 2, "−3": -3, "(12)": -12, "($1,200.50)": -1200.5, "$(4)": -4}),
+        (".", {"-$5": -5, "$-5": -5, "45%": 45, "1e-3": 0.001, ".5": 0.5, "7-": -7, "１２": 12}),
+        (".", {"1'234.5": 1234.5, "1 234": 1234, "12,34,567": 1234567, "EUR 3": 3, "Rs. 5": 5}),
+        (",", {"1,5": 1.5, "R$ 8.000,25": 8000.25, "1\u00a0234,5 €": 1234.5, "-1,5E2": -150}),
+    ],
+)
+def test_numbers(decimal, spellings):
+    assert list(numbers.parse(list(spellings), decimal).values) == list(spellings.values())
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["1,5", "12,34", "0,123", "1,2345", "1.2.3", "3o", "1-2", "(3", "--4", "5²", "<5", "1_0"],
+)
+def test_not_numbers(text):
+    assert pd.isna(numbers.parse([text, "1,000"], ".").values).tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("text", "iso"),
+    [
+        *[
+            (text, "2024-02-03")
+            for text in "2024-02-03;2024/2/3;03.02.2024;3/2/24;3 Feb 2024;03-FEB-24;"
+            "February 3rd, 2024;Sat, 3 Feb 2024;2024年2月3日".split(";")
+        ],
+        ("2024-02", "2024-02-01"),
+        ("Feb 2024", "2024-02-01"),
+        ("1500-01-01", "1500-01-01"),
+        ("2024-02-03T10:00:00Z", "2024-02-03T10:00:00"),
+        ("2024-02-03 10:00:00.250+05:30", "2024-02-03T04:30:00"),
+        ("3/2/2024 1:05 PM", "2024-02-03T13:05:00"),
+    ],
+)
+def test_dates(text, iso):
+    assert dates.as_text(dates.parse([text], day_first=True)[0]) == iso
+
+
+@pytest.mark.parametrize(
+    ("xs", "delimiter", "options"),
+    [
+        ("0,5 1 1,5 2 2,5 3", ";", {}),
+        ("500,00 1.000,00 1.500,00 2.000,00 2.500,00 3.000,00", ";", {}),
+        ("0,250 0,500 0,750 1 1,250 1,500", "\t", {}),
+        ("500 1.000 1.500 2.000 2.500 3.000", ";", {"decimal": ","}),
+        ('500 "1,000" "1,500" "2,000" "2,500" "3,000"', ",", {}),
+        ('"0,5" 1 "1,5" 2 "2,5" 3', ",", {}),
+        ("($2) ($1) $0 1 $2 $3", ",", {}),
+        ("1kg 2kg 3kg 4kg 5kg 6kg", ",", {}),
+        ("10/02/2024 11/02/2024 12/02/2024 13/02/2024 14/02/2024 15/02/2024", ",", {}),
+        ("2/10/24 2/11/24 2/12/24 2/13/24 2/14/24 2/15/24", ",", {}),
+        ("1/2/2024 2/2/2024 3/2/2024 4/2/2024 5/2/2024 6/2/2024", ",", {"dates": "dmy"}),
+    ],
+)
+def test_same_as_the_clean_twin(write, xs, delimiter, options):
+    path = write(six_rows(xs.split(), delimiter=delimiter))
+    assert fitcheck.compare(path, "y", ["x"], **options).models[0].r2 == close(R2)
+
+
+@pytest.mark.parametrize(
+    ("xs", "delimiter", "message"),
+    [
+        ("1 2 3o 4 5 6", ",", "'x' has '3o' on line 4.*--missing '3o'"),
+        ("1 unknown unknown unknown unknown 6", ",", "'unknown' on line 3"),
+        ("1 2 inf 4 5 6", ",", "'inf' on line 4"),
+        ("1 2 3 1e999 5 6", ",", "line 5"),
+        ("1,5 2,5 3.5 4,5 5 6", ";", "'3.5' on line 4.*--decimal"),
+        ("500 1.000 1.500 2.000 2.500 3.000", ";", "'1.000' on line 3.*--decimal"),
+        ("500 1,000 1,500 2,000 2,500 3,000", "\t", "'1,000' on line 3.*--decimal"),
+        ("$1 $2 R$3 $4 $5 $6", ",", "mixes units.*line 4"),
+        ("1% 2% 0.03 4% 5% 6%", ",", "mixes units.*line 4"),
+        ("1/2/2024 2/2/2024 3/2/2024 4/2/2024 5/2/2024 6/2/2024", ",", "line 2.*--dates"),
+        (
+            "13/2/2024 14/2/2024 2/15/2024 1/3/2024 2/3/2024 3/3/2024",
+            ",",
+            "line 4, among day-first",
+        ),
+        ("ann bob cy di ed flo", ",", "different label on nearly every row"),
+    ],
+)
+def test_doubt_is_an_error(write, xs, delimiter, message):
+    with pytest.raises(FitcheckError, match=message):
+        fitcheck.compare(write(six_rows(xs.split(), delimiter=delimiter)), "y", ["x"])
+
+
+def test_an_unused_column_settles_the_decimal_mark(write):
+    path = write("z;x;y\n0,5;500;2\n1;1.000;1\n1;1.500;4\n1;2.000;3\n1;2.500;7\n1;3.000;7\n")
+    assert fitcheck.compare(path, "y", ["x"]).models[0].r2 == close(R2)
+
+
+@pytest.mark.parametrize(
+    "gap",
+    ["", " ", "NA", "n/a", "NaN", "null", "None", "#DIV/0!", "?", "-", "***", "-200.0", "TBD"],
+)
+def test_gaps_among_numbers(write, gap):
+    path = write(six_rows(before="", after=f"{gap},5\n"))
+    result = fitcheck.compare(path, "y", ["x"], missing=[-200, "tbd"])
+    assert (result.rows.missing, result.models[0].r2) == ({"x": 1}, close(R2))
+
+
+@pytest.mark.parametrize(
+    ("labels", "options"),
+    [
+        ("None,TV,None,TV,Web,Web", {}),
+        ("NA,EU,NA,EU,AS,AS", {}),
+        ("north,South,North ,SOUTH,west, west", {}),
+        ("AA,Aa,AA,Aa,aa,aa", {}),
+        ("no,yes,No,YES,maybe,maybe", {}),
+        ("café,tea,cafe\u0301,tea,-,-", {}),
+        ("Total,Men,Total,Men,Women,Women", {}),
+        ("1,2,1.0,2,3,3", {"categorical": "x"}),
+        ("null,Null,null,Null,NULL,NULL", {"verbatim": ["x"]}),
+    ],
+)
+def test_three_labels(write, labels, options):
+    # The groups are {2, 4}, {1, 3} and {7, 7}, so RSS is 4 of a TSS of 32.
+    result = fitcheck.compare(write(six_rows(labels.split(","))), "y", ["x"], **options)
+    assert (result.rows.used, result.models[0].r2) == (6, close(0.875))
+
+
+def test_suspicious_cells_are_noted(write):
+    rows = [f"{-200 if i < 3 else i},{'north' if i else 'nroth'},{i % 7}" for i in range(30)]
+    result = fitcheck.compare(write("\n".join(["x,g,y", *rows])), "y", ["x,g"])
+    assert {"likely_missing_code", "likely_typo"} <= set(codes(result))

@@ -1,0 +1,120 @@
+"""Headers, rows that are not data, and damage."""
+
+import pytest
+from support import R2, X, Y, close, codes, six_rows
+
+import fitcheck
+from fitcheck import FitcheckError
+
+SHOPS = "shop,x,y\n" + "".join(f"{s},{x},{y}\n" for s, x, y in zip("abcdef", X, Y, strict=True))
+
+
+@pytest.mark.parametrize("size", [7, 10**6])
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        (six_rows(before="Quarterly figures,\n,\n"), "preamble"),
+        (six_rows(before="# y against x, 2024\n\n"), "preamble"),
+        (six_rows(before="Target,y\n"), "preamble"),
+        (six_rows(before="sep=;\n", delimiter=";"), "delimiter"),
+        (six_rows(delimiter="|"), "delimiter"),
+        (six_rows(header=" X , Y "), None),
+        (six_rows().replace("\n", "\r"), None),
+        (six_rows().replace("\n", "\r\n").strip(), None),
+        (six_rows().replace("\n", ",\n"), None),
+        (six_rows().replace("\n", ",\n").replace("y,", "y"), None),
+        (six_rows(header="x,y,"), None),
+        (six_rows().replace("3,4\n", "3,4,\n"), None),
+        (six_rows().replace("3,4\n", '3,4\n\n,\n  \n"",""\n'), "empty_row"),
+        (six_rows().replace("3,4\n", "3,4\n\ufeffx,y\n"), "repeated_header"),
+        (six_rows().replace("3,4\n", "3,4\n# recalibrated\n"), "comment"),
+        (six_rows(header="x,y\nkg,cm"), "units_row"),
+        (six_rows(after="\nSource: ONS, 2024\n* provisional\n"), "footnote"),
+        (six_rows(after="Figures are rounded,\n"), "footnote"),
+        (six_rows(after="Total,24\n"), "total_row"),
+        (SHOPS + "(6 rows)\n", "footnote"),
+        (SHOPS + "Grand Total,21,24\nAverage,3.5,4\n,,\nNote: draft,,\n", "total_row"),
+        (SHOPS + "Yhteensä,21,24\n", "total_row"),
+        (SHOPS + ",21,24\n", "total_row"),
+        (SHOPS.replace("c,", '"two\nlines, ""quoted""",'), None),
+        (SHOPS.replace("c,", '12" pipe,').replace("e,", '3" nail,'), None),
+        (SHOPS.replace("c,", ' "a, b",'), None),
+        (SHOPS.replace("f,", "Total Recall,"), None),
+    ],
+)
+def test_same_as_the_clean_twin(write, blocks, size, text, note):
+    blocks(size)
+    result = fitcheck.compare(write(text), "y", ["x"])
+    assert (result.rows.read, result.models[0].r2) == (6, close(R2))
+    assert note in codes(result) if note else not result.notes
+
+
+def test_a_closing_total_is_data_where_it_is_a_label(write):
+    text = six_rows(["Men", "Women", "Men", "Women", "Total", "Total"])
+    assert fitcheck.compare(write(text), "y", ["x"]).rows.used == 6
+    path = write(SHOPS.replace("f,", "Total,"))
+    assert fitcheck.compare(path, "y", ["x"], verbatim="shop").rows.used == 6
+
+
+def test_aligned_columns(write):
+    path = write(six_rows(delimiter="   ").replace("\n", " \n  "))
+    assert fitcheck.compare(path, "y", ["x"], delimiter="space").models[0].r2 == close(R2)
+
+
+@pytest.mark.parametrize("size", [7, 10**6])
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (six_rows().replace("4,3", "1,234,3"), "Line 5 has 3 fields"),
+        (six_rows().replace("1,2", "1,234,2"), "Line 2 has 3 fields"),
+        ("x,y,note\n1,2,\n2,1,\n1,234,3,\n5,7,\n", "Line 4 has 4 fields"),
+        (SHOPS.replace("c,3,4", "c,3"), "Line 4 has 2 fields.*cut short"),
+        (SHOPS[:-3], "Line 7 has 2 fields"),
+        (SHOPS[:-5], "Line 7 has 1 field"),
+        (SHOPS.replace("c,", '"c,'), "quote that opens on line 4"),
+        (SHOPS.replace("c,", '"c,').replace("e,", '"e,'), "quote that opens on line 4"),
+        (SHOPS.replace("c,", '"c,').replace("e,", 'e",'), "quote that opens on line 4"),
+        (six_rows().replace("6,7", "6o,7"), "'6o' on line 7"),
+        ("", "empty"),
+        ("\n \n", "empty"),
+        ("x,y\n", "no data"),
+        ("Title\n\nxx;z;yy\n1;2;3\n4;5;6\n", "no column 'y'. Did you mean 'yy'"),
+        ("x,x,y\n1,2,3\n", "fits columns 1 and 2"),
+    ],
+)
+def test_damage_is_an_error_with_its_line(write, blocks, size, text, message):
+    blocks(size)
+    with pytest.raises(FitcheckError, match=message):
+        fitcheck.compare(write(text), "y", ["x"])
+
+
+@pytest.mark.parametrize(
+    ("early", "late", "twin"),
+    [
+        ("{i}", "7,5", 7.5),
+        ("{i}", "7.5", 7.5),
+        ("{i}", "$7", 7),
+        ("1.{i:03}", "7,5", 7.5),
+        ("", "7", 7),
+    ],
+)
+def test_surprises_deep_in_a_file(write, blocks, early, late, twin):
+    blocks(200)
+    cells = [early.format(i=i) for i in range(300)] + [late, "8", "9"]
+    path = write("x;y\n" + "".join(f"{x};{i % 11}\n" for i, x in enumerate(cells)))
+    values = [float(cell.replace(".", "")) for cell in cells[:300] if cell] + [twin, 8, 9]
+    x = fitcheck.columns(path).columns[0]
+    assert (x.type, x.min, x.max) == ("number", min(values), max(values))
+    assert fitcheck.score(path, "x", "y").predictions[0].tss == close(
+        sum(v * v for v in values) - sum(values) ** 2 / len(values)
+    )
+
+
+def test_late_evidence_on_dates_and_words(write, blocks):
+    blocks(200)
+    days = ["01/02/2024"] * 200 + ["13/02/2024"]
+    path = write("x,y\n" + "".join(f"{day},{i}\n" for i, day in enumerate(days)))
+    assert fitcheck.columns(path).columns[0].min == "2024-02-01"
+    path = write("x,y\n" + "pending,1\n" * 200 + "".join(f"{i},{i % 3}\n" for i in range(99)))
+    with pytest.raises(FitcheckError, match="'pending'.* among numbers"):
+        fitcheck.compare(path, "y", ["x"])

@@ -1,0 +1,57 @@
+"""Each limit is refused by a process under a cap on memory and processor time."""
+
+import gzip
+import sys
+
+import pytest
+from support import process
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's resource limits")
+
+
+def capped():
+    import resource
+
+    resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
+    resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+
+
+def wide(columns):
+    rows = (",".join(str(i * j % 11) for j in range(1, columns + 2)) for i in range(9))
+    return "\n".join([",".join([*(f"x{j}" for j in range(columns)), "y"]), *rows]).encode()
+
+
+def labelled(count, rows):
+    lines = (f"a{i * count // rows},b{i % 997},c{i % 991},{i % 7}\n" for i in range(rows))
+    return ("x,g,h,y\n" + "".join(lines)).encode()
+
+
+@pytest.mark.parametrize(
+    ("content", "model", "message"),
+    [
+        (lambda: gzip.compress(b"1" * 2**24, 1) * 200, "x", "16 MB"),
+        (lambda: b"x,y\n" + b"1,2\n" * 10**5 + b"3," + b"4" * (2**24 + 1) + b"\n", "x", "16 MB"),
+        (lambda: b'x,y\n1,2\n"' + b"1,2\n" * 2**23, "x", "quote that opens on line 3"),
+        (lambda: labelled(1001, 300_000), "x", "1,000 labels"),
+        (lambda: labelled(900, 300_000), "x,g,h", "2,000 model columns"),
+        (lambda: labelled(900, 300_000), "x:g:h", "2,000 model columns"),
+        (lambda: wide(2001), ".", "2,000 model columns"),
+    ],
+)
+def test_quick_refusals(write, content, model, message):
+    done = process("compare", write(content()), "-t", "y", "-m", model, preexec_fn=capped)
+    assert (done.returncode, done.stdout) == (2, b"")
+    assert message in done.stderr.decode()
+
+
+@pytest.mark.parametrize(
+    ("content", "model"),
+    [
+        (lambda: labelled(1000, 300_000), "x"),
+        (lambda: wide(2000), "."),
+        (lambda: b"x,y,note\n1,2," + b"a" * (2**24 - 9) + b"\n2,1,\n3,5,\n", "x"),
+    ],
+)
+def test_the_limits_themselves_work(write, content, model):
+    done = process("compare", write(content()), "-t", "y", "-m", model, "--json", preexec_fn=capped)
+    assert (done.returncode, done.stderr) == (0, b"")
