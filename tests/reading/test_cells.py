@@ -7,19 +7,31 @@ from support import R2, close, codes, six_rows
 import fitcheck
 from fitcheck import FitcheckError
 from fitcheck.reading import dates, numbers
+from fitcheck.reading.shapes import encoded
 
 
 @pytest.mark.parametrize(
     ("decimal", "spellings"),
     [
         (".", {" 1.5 ": 1.5, "+2": 2, "−3": -3, "(12)": -12, "($1,200.50)": -1200.5, "$(4)": -4}),
-        (".", {"-$5": -5, "$-5": -5, "45%": 45, "1e-3": 0.001, ".5": 0.5, "7-": -7, "１２": 12}),
+        (
+            ".",
+            {
+                "-$5": -5,
+                "$-5": -5,
+                "45%": 45,
+                "1e-3": 0.001,
+                ".5": 0.5,
+                "7-": -7,
+                "\uff11\uff12": 12,
+            },
+        ),
         (".", {"1'234.5": 1234.5, "1 234": 1234, "12,34,567": 1234567, "EUR 3": 3, "Rs. 5": 5}),
         (",", {"1,5": 1.5, "R$ 8.000,25": 8000.25, "1\u00a0234,5 €": 1234.5, "-1,5E2": -150}),
     ],
 )
 def test_numbers(decimal, spellings):
-    assert list(numbers.parse(list(spellings), decimal).values) == list(spellings.values())
+    assert list(numbers.parse(encoded(spellings), decimal).values) == list(spellings.values())
 
 
 @pytest.mark.parametrize(
@@ -27,7 +39,7 @@ def test_numbers(decimal, spellings):
     ["1,5", "12,34", "0,123", "1,2345", "1.2.3", "3o", "1-2", "(3", "--4", "5²", "<5", "1_0"],
 )
 def test_not_numbers(text):
-    assert pd.isna(numbers.parse([text, "1,000"], ".").values).tolist() == [True, False]
+    assert pd.isna(numbers.parse(encoded([text, "1,000"]), ".").values).tolist() == [True, False]
 
 
 @pytest.mark.parametrize(
@@ -35,8 +47,17 @@ def test_not_numbers(text):
     [
         *[
             (text, "2024-02-03")
-            for text in "2024-02-03;2024/2/3;03.02.2024;3/2/24;3 Feb 2024;03-FEB-24;"
-            "February 3rd, 2024;Sat, 3 Feb 2024;2024年2月3日".split(";")
+            for text in [
+                "2024-02-03",
+                "2024/2/3",
+                "03.02.2024",
+                "3/2/24",
+                "3 Feb 2024",
+                "03-FEB-24",
+                "February 3rd, 2024",
+                "Sat, 3 Feb 2024",
+                "2024年2月3日",
+            ]
         ],
         ("2024-02", "2024-02-01"),
         ("Feb 2024", "2024-02-01"),
@@ -47,7 +68,7 @@ def test_not_numbers(text):
     ],
 )
 def test_dates(text, iso):
-    assert dates.as_text(dates.parse([text], day_first=True)[0]) == iso
+    assert dates.as_text(dates.parse(encoded([text]), day_first=True)[0]) == iso
 
 
 @pytest.mark.parametrize(

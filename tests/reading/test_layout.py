@@ -116,5 +116,5 @@ def test_late_evidence_on_dates_and_words(write, blocks):
     path = write("x,y\n" + "".join(f"{day},{i}\n" for i, day in enumerate(days)))
     assert fitcheck.columns(path).columns[0].min == "2024-02-01"
     path = write("x,y\n" + "pending,1\n" * 200 + "".join(f"{i},{i % 3}\n" for i in range(99)))
-    with pytest.raises(FitcheckError, match="'pending'.* among numbers"):
+    with pytest.raises(FitcheckError, match=r"'pending'.* among numbers"):
         fitcheck.compare(path, "y", ["x"])

@@ -17,7 +17,7 @@ def capped():
 
 
 def wide(columns):
-    rows = (",".join(str(i * j % 11) for j in range(1, columns + 2)) for i in range(9))
+    rows = (",".join(str(i * j % 17 + i) for j in range(1, columns + 2)) for i in range(9))
     return "\n".join([",".join([*(f"x{j}" for j in range(columns)), "y"]), *rows]).encode()
 
 

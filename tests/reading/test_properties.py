@@ -50,7 +50,7 @@ def in_a_dialect(frame, seed):
     writer.writerow([pick([name, name.upper(), f" {name} "]) for name in ["note", *frame]])
     for row in frame.itertuples(index=False):
         note = pick(["fine", "a, b; c", 'said "no"', "two\nlines", ""])
-        writer.writerows([[note, *map(cell, row), *extra]] + pick([[]] * 20 + [[[]]]))
+        writer.writerows([[note, *map(cell, row), *extra], *pick([[]] * 20 + [[[]]])])
     writer.writerows(pick([[], [["Total", 1, 2, "", "", 3, ""]], [[], ["Source: invented"]]]))
     return text.getvalue().encode(pick(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
 

@@ -26,6 +26,8 @@ def main() -> None:
         _fail("There is not enough memory.", "Use fewer features or rows.")
     except OSError as error:
         _fail(f"{error.strerror or error}.", "")
+    except Exception as error:  # Python would exit with 1, which scripts take for a flag
+        _fail(f"fitcheck failed unexpectedly: {error!r}.", "This is a bug: please report it.")
     finally:
         gc.freeze()  # spares the interpreter a last sweep of all that was imported
 

@@ -1,7 +1,7 @@
 """How one column is read, and the reading of a block of its cells."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -16,6 +16,8 @@ from fitcheck.reading import dates, labels, numbers
 from fitcheck.reading.labels import Labels
 from fitcheck.reading.missing import missing_among_labels, missing_among_numbers
 from fitcheck.reading.names import fold
+from fitcheck.reading.shapes import Encoded, encoded
+from fitcheck.reading.source import Form
 
 Kind = Literal["number", "date", "labels", "empty"]
 Where = Callable[[int], str]
@@ -44,6 +46,8 @@ class Column:
     missing: tuple[str, ...] = ()
     decimal: str = "."
     word_unit: str = ""
+    decorated: bool = False
+    """Whether its numbers carry signs or marks that pandas does not read."""
     day_first: bool | None = None
     """None where the spelling leaves no doubt."""
     verbatim: bool = False
@@ -61,12 +65,18 @@ class Column:
     problem: FitcheckError | None = None
     """Why it cannot be used even by name."""
 
+    @property
+    def form(self) -> Form:
+        if self.kind == "labels":
+            return "text"
+        return "short" if self.kind == "date" or self.decorated else "number"
+
     def read(self, cells: pd.Series, where: Where) -> tuple[Floats | Labels, Remarks]:
         if self.kind == "labels":
             return self._labels(cells)
         values = typed_values(cells)
         if values is None:
-            values, remarks = self._figures(as_texts(cells), where)
+            values, remarks = self._figures(cells, where)
         else:
             first = 0 if abs(values[0]) > 0 else int((np.abs(values) > 0).argmax())
             bare = {"": (where(first), f"{values[first]:g}")} if abs(values[first]) > 0 else {}
@@ -75,14 +85,14 @@ class Column:
             values = np.where(np.isin(values, self._codes), np.nan, values)
         if (infinite := np.isinf(values)).any():
             row = int(infinite.argmax())
-            remarks = Remarks(problem=self._unreadable(str(cells.iloc[row]), where(row)))
+            remarks = Remarks(problem=self._unreadable(as_texts(cells.iloc[[row]])[0], where(row)))
             values = np.where(infinite, np.nan, values)
         return values, remarks
 
-    def parse(self, texts: Sequence[str]) -> numbers.Parsed:
+    def parse(self, cells: Encoded) -> numbers.Parsed:
         if self.kind == "date":
-            return numbers.Parsed(dates.parse(texts, bool(self.day_first)), {}, grouped=False)
-        return numbers.parse(texts, self.decimal, self.word_unit)
+            return numbers.Parsed(dates.parse(cells, bool(self.day_first)), {}, grouped=False)
+        return numbers.parse(cells, self.decimal, self.word_unit)
 
     @cached_property
     def _named_missing(self) -> frozenset[str]:
@@ -93,20 +103,23 @@ class Column:
         """The --missing values that are numbers or dates, in the file's spelling or Python's."""
         if not self.missing:
             return np.empty(0)
-        own, plain = self.parse(self.missing).values, numbers.parse(self.missing, ".").values
+        cells = encoded(self.missing)
+        own, plain = self.parse(cells).values, numbers.parse(cells, ".").values
         codes = np.where(np.isnan(own), plain, own) if self.kind == "number" else own
         infinite = [float(text) for text in self._named_missing & {"inf", "-inf"}]
         return np.concatenate([codes[~np.isnan(codes)], infinite])
 
-    def _figures(self, texts: list[str], where: Where) -> tuple[Floats, Remarks]:
-        parsed = self.parse(texts)
-        unread = np.flatnonzero(np.isnan(parsed.values)).tolist()
+    def _figures(self, cells: pd.Series, where: Where) -> tuple[Floats, Remarks]:
+        short = cells.to_numpy() if cells.dtype.kind == "S" else encoded(as_texts(cells))
+        parsed = self.parse(short)
+        unread = np.flatnonzero(np.isnan(parsed.values))
+        texts = as_texts(cells.iloc[unread]) if len(unread) else []
         problem = None
-        for text in dict.fromkeys(texts[row] for row in unread):
+        for text in dict.fromkeys(texts):
             if not missing_among_numbers(text) and fold(text) not in self._named_missing:
-                problem = self._unreadable(text, where(texts.index(text)))
+                problem = self._unreadable(text, where(int(unread[texts.index(text)])))
                 break
-        units = {unit: (where(row), texts[row]) for unit, row in parsed.units.items()}
+        units = {unit: (where(row), short[row].decode()) for unit, row in parsed.units.items()}
         return parsed.values, Remarks(units, parsed.grouped, problem=problem)
 
     def _unreadable(self, text: str, place: str) -> FitcheckError:
@@ -119,7 +132,10 @@ class Column:
             order = {None: "", True: "day-first ", False: "month-first "}[self.day_first]
             return FitcheckError(f"{cell}, among {order}dates.", hint)
         other = numbers.OTHER_MARK[self.decimal]
-        if not np.isnan(numbers.parse([text], other, self.word_unit).values[0]) and other in text:
+        if (
+            not np.isnan(numbers.parse(encoded([text]), other, self.word_unit).values[0])
+            and other in text
+        ):
             return FitcheckError(
                 f"{cell}, but the decimal mark of the file is '{self.decimal}'.",
                 f"Correct it, or give --decimal '{other}' if that is the mark throughout.",
@@ -165,9 +181,8 @@ def typed_values(cells: pd.Series) -> Floats | None:
 
 def as_texts(cells: pd.Series) -> list[str]:
     """Cells as strings, with '' for a gap."""
-    if isinstance(cells.dtype, pd.StringDtype):
-        texts: list[str] = cells.to_numpy(object, na_value="").tolist()
-        return texts
+    if cells.dtype.kind == "S":
+        return [cell.decode() for cell in cells.to_numpy().tolist()]
     return list(map(str, cells.to_numpy(object, na_value="").tolist()))
 
 

@@ -1,14 +1,13 @@
 """Dates as people write them, as days since 1970."""
 
 import re
-from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
 from fitcheck.arrays import Floats
-from fitcheck.reading.shapes import LONGEST, as_lines, shape_of, shapes_of
+from fitcheck.reading.shapes import Encoded, shape_of, shapes_of
 
 # Each group is named for its strptime directive; p and q are day and month, in an unknown order.
 _MONTH = (
@@ -50,23 +49,24 @@ def _format(shape: str, day_first: bool) -> str | None:
         shape = (
             f"{shape[: match.start(name)]}%{directives.get(name, name)}{shape[match.end(name) :]}"
         )
-    return shape
+    return shape.strip()
 
 
 def looks_like_date(text: str) -> bool:
-    return len(text) <= LONGEST and _format(shape_of(text), True) is not None
+    return _format(shape_of(text), True) is not None
 
 
-def parse(texts: Sequence[str], day_first: bool) -> Floats:
+def parse(cells: Encoded, day_first: bool) -> Floats:
     """Read cells as dates: NaN where a cell is none."""
-    values = np.full(len(texts), np.nan)
-    codes, shapes = shapes_of(as_lines(texts))
-    cells = np.array(texts, dtype=object)
+    values = np.full(len(cells), np.nan)
+    codes, shapes = shapes_of(cells)
     for code, shape in enumerate(shapes):
         if spelling := _format(shape, day_first):
             rows = np.flatnonzero(codes == code)
-            stamps = pd.to_datetime(cells[rows], format=spelling, errors="coerce", utc=True)
-            values[rows] = in_days(pd.Series(stamps))
+            repeats, distinct = pd.factorize(cells[rows].astype(object))
+            texts = [cell.decode().strip() for cell in distinct]
+            stamps = pd.to_datetime(texts, format=spelling, errors="coerce", utc=True)
+            values[rows] = in_days(pd.Series(stamps))[repeats]
     return values
 
 

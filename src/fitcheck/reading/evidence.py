@@ -16,7 +16,7 @@ from fitcheck.reading.column import Column, Kind, as_texts, typed_values
 from fitcheck.reading.limits import MAX_LABELS
 from fitcheck.reading.missing import missing_among_labels, missing_among_numbers
 from fitcheck.reading.names import fold
-from fitcheck.reading.shapes import as_lines, shapes_of
+from fitcheck.reading.shapes import encoded, shapes_of
 
 _ENOUGH_CELLS = 20
 _EXAMPLES = 100
@@ -58,7 +58,7 @@ class Evidence:
             self.kind, unit = _kind_of(self._present())
             self._column = replace(self._column, word_unit=unit)
         if self.kind == "number":
-            for mark, row in numbers.decimal_evidence(texts).items():
+            for mark, row in numbers.decimal_evidence(encoded(texts)).items():
                 self._marks.setdefault(mark, (int(lines[row]), texts[row]))
         elif self.kind == "date":
             for day_first, row in _order_evidence(texts).items():
@@ -102,8 +102,9 @@ class Evidence:
             return self._labels(replace(column, kind="labels"))
         if self.kind == "date":
             column = self._dates(column)
-        texts = list(islice(self._present(), _EXAMPLES))
-        values = [*islice(self._values, _EXAMPLES), *column.parse(texts).values.tolist()]
+        parsed = column.parse(encoded(islice(self._present(), _EXAMPLES)))
+        column = replace(column, decorated=parsed.grouped or any(parsed.units))
+        values = [*islice(self._values, _EXAMPLES), *parsed.values.tolist()]
         examples = tuple({value for value in values if abs(value) < np.inf})
         return replace(column, examples=examples, unusable=_too_plain(len(examples)))
 
@@ -175,7 +176,7 @@ def _kind_of(counts: dict[str, int]) -> tuple[Kind, str]:
     if not counts:
         return "empty", ""
     texts, rows = list(counts), np.array(list(counts.values()))
-    codes, shapes = shapes_of(as_lines(texts))
+    codes, shapes = shapes_of(encoded(texts))
     forms = [numbers.form_of(shape, ".") or numbers.form_of(shape, ",") for shape in shapes]
     units = {form.unit for form in forms if form and form.is_word}
     number = np.array([bool(form and (len(units) == 1 or not form.is_word)) for form in forms])
@@ -192,12 +193,13 @@ def _kind_of(counts: dict[str, int]) -> tuple[Kind, str]:
 
 
 def _are_dates(texts: list[str]) -> Mask:
-    return ~(np.isnan(dates.parse(texts, True)) & np.isnan(dates.parse(texts, False)))
+    cells = encoded(texts)
+    return ~(np.isnan(dates.parse(cells, True)) & np.isnan(dates.parse(cells, False)))
 
 
 def _order_evidence(texts: Collection[str]) -> dict[bool | None, int]:
     """The first cell that is a date only day-first, only month-first, or differently in each."""
-    cells = list(texts)
+    cells = encoded(texts)
     day_first, month_first = dates.parse(cells, True), dates.parse(cells, False)
     by_day, by_month = ~np.isnan(day_first), ~np.isnan(month_first)
     masks = {

@@ -1,6 +1,6 @@
 """Data with types of its own as a source: a DataFrame or a Parquet file."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import IO
 
@@ -10,6 +10,7 @@ import pandas as pd
 from fitcheck.arrays import Ints
 from fitcheck.errors import FitcheckError
 from fitcheck.notes import Note
+from fitcheck.reading.source import Form
 
 CHUNK_ROWS = 2**15
 _CHUNK_CELLS = 2**20
@@ -27,9 +28,7 @@ class FrameChunk:
     def __getitem__(self, rows: slice) -> "FrameChunk":
         return FrameChunk(self.frame.iloc[rows], self.lines[rows])
 
-    def cells(
-        self, columns: Sequence[int], as_text: Collection[int], decimal: str | None
-    ) -> list[pd.Series]:
+    def cells(self, columns: Mapping[int, Form], decimal: str | None) -> list[pd.Series]:
         chosen = (self.frame.iloc[:, at] for at in columns)
         return [cells.astype("Int8") if cells.dtype.kind == "b" else cells for cells in chosen]
 

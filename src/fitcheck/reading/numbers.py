@@ -1,15 +1,17 @@
 """Numbers as people write them: 1,234.50, (12), 45%, R$ 8.000,00."""
 
+import io
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+import pandas as pd
 
-from fitcheck.arrays import Floats
-from fitcheck.reading.shapes import LONGEST, as_lines, shape_of, shapes_of
+from fitcheck.arrays import Floats, Ints
+from fitcheck.reading.shapes import Encoded, firsts_of, shape_of, shapes_of
 
 OTHER_MARK = {".": ",", ",": "."}
 _MINUS = "\\-\u2212\u2013"
@@ -33,11 +35,7 @@ _NUMBER = {
     )
     for decimal, other in OTHER_MARK.items()
 }
-# No number starts with a group of zeros, so 0,123 is a fraction whatever its shape.
-_ZERO_GROUP = {
-    decimal: re.compile(rf"0[{other}](?<![\d.,]0.)".encode())
-    for decimal, other in OTHER_MARK.items()
-}
+_END = 0xFF  # never occurs in UTF-8
 
 
 @dataclass(frozen=True)
@@ -75,75 +73,69 @@ def form_of(shape: str, decimal: str) -> Form | None:
     )
 
 
-def forms_of(text: str) -> dict[str, Form]:
-    """The decimal marks under which a cell is a number, each with its form."""
-    shape = shape_of(text) if len(text) <= LONGEST else ""
-    return {mark: form for mark in ".," if (form := form_of(shape, mark))}
-
-
 def is_number(text: str) -> bool:
-    return any(not form.is_word for form in forms_of(text).values())
+    """Whether a cell is a number under either decimal mark."""
+    shape = shape_of(text)
+    return any((form := form_of(shape, mark)) and not form.is_word for mark in ".,")
 
 
-def parse(texts: Sequence[str], decimal: str, word_unit: str = "") -> Parsed:
+def parse(cells: Encoded, decimal: str, word_unit: str = "") -> Parsed:
     """Read cells as numbers. Of words, only `word_unit` may follow one."""
-    values = np.full(len(texts), np.nan)
-    if not len(texts):
-        return Parsed(values, {}, grouped=False)
-    lines = as_lines(texts)
-    codes, shapes = shapes_of(lines)
-    forms = {
-        code: form
-        for code, shape in enumerate(shapes)
-        if (form := form_of(shape, decimal)) and (not form.is_word or form.unit == word_unit)
-    }
-    signs = np.zeros(len(shapes))
-    signs[list(forms)] = [-1 if form.negative else 1 for form in forms.values()]
-    valid = signs[codes] != 0
-    grouped = any(form.grouped for form in forms.values())
-    if grouped and _ZERO_GROUP[decimal].search(lines):
-        valid &= [not _ZERO_GROUP[decimal].search(line) for line in lines.split(b"\n")]
-    if not valid.all():
-        lines = as_lines(np.array(texts, dtype=object)[valid].tolist())
-    if valid.any():
-        units = {form.unit for form in forms.values()}
-        plain = _digits(lines, decimal, units, (shapes[code] for code in forms))
-        values[valid] = np.copysign(np.array(plain.split(b"\n"), float), signs[codes[valid]])
+    codes, shapes = shapes_of(cells)
+    forms = [form_of(shape, decimal) for shape in shapes]
+    forms = [None if form and form.is_word and form.unit != word_unit else form for form in forms]
+    signs = [(-1 if form.negative else 1) if form else np.nan for form in forms]
+    values = np.array(signs, float)[codes]
+    if grouped := any(form and form.grouped for form in forms):
+        values[_zero_groups(cells, OTHER_MARK[decimal])] = np.nan
+    units = dict.fromkeys(form.unit for form in forms if form)
+    if (valid := ~np.isnan(values)).any():
+        spelling = "".join(shape for shape, form in zip(shapes, forms, strict=True) if form)
+        digits = _digits(cells[valid], decimal, units, spelling)
+        frame = pd.read_csv(io.BytesIO(digits), header=None, dtype=float, na_filter=False)
+        values[valid] *= np.abs(frame.to_numpy()[:, 0])
+    telling = np.abs(values) > 0
     first: dict[str, int] = {}
-    for unit in dict.fromkeys(form.unit for form in forms.values()):
-        own = np.zeros(len(shapes), bool)
-        own[[code for code, form in forms.items() if form.unit == unit]] = True
-        if (telling := own[codes] & valid & (values != 0)).any():
-            first[unit] = int(telling.argmax())
+    for unit in units:
+        rows = telling & np.array([bool(form and form.unit == unit) for form in forms])[codes]
+        first |= {unit: int(rows.argmax())} if rows.any() else {}
     return Parsed(values, first, grouped)
 
 
-def _digits(lines: bytes, decimal: str, units: set[str], shapes: Iterable[str]) -> bytes:
-    """Valid numbers, less everything that float() does not take."""
-    for unit in sorted(units, key=len, reverse=True):
+def _digits(cells: Encoded, decimal: str, units: Iterable[str], spelling: str) -> bytes:
+    """Valid numbers, one to a line, less all that pandas does not take."""
+    octets = cells.view(np.uint8).reshape(len(cells), -1)
+    text = np.hstack([octets, np.full((len(cells), 1), _END, np.uint8)]).tobytes()
+    for unit in units:
         if not set(unit).isdisjoint("eE.,-"):
-            lines = lines.replace(unit.encode(), b"")
-    spelling = "\n".join(shapes)
+            text = text.replace(unit.encode(), b"")
     for digit in {character for character in spelling if character.isdecimal()} - {"0"}:
-        lines = lines.replace(digit.encode(), b"%d" % unicodedata.decimal(digit))
-    keep = b"0123456789eE-\n" + decimal.encode()
-    lines = lines.translate(bytes.maketrans(b",", b"."), bytes(set(range(256)) - set(keep)))
-    return (lines + b"\n").replace(b"-\n", b"\n")[:-1] if re.search(r"[\d.,]-", spelling) else lines
+        text = text.replace(digit.encode(), b"%d" % unicodedata.decimal(digit))
+    dropped = bytes(set(range(_END)) - set(b"0123456789eE-" + decimal.encode()))
+    text = text.translate(bytes.maketrans(b",%c" % _END, b".\n"), dropped)
+    return text.replace(b"-\n", b"\n") if re.search(r"[\d.,]-", spelling) else text
 
 
-def decimal_evidence(texts: Sequence[str]) -> dict[str, int]:
+def _zero_groups(cells: Encoded, mark: str) -> Ints:
+    """The cells like 0,123. No number opens with a group of zeros, so that mark is decimal."""
+    text = np.frombuffer(b" " + cells.tobytes(), np.uint8)
+    at = np.flatnonzero((text[1:-1] == ord("0")) & (text[2:] == ord(mark)))
+    opens = (at % cells.itemsize == 0) | ~np.isin(text[at], list(b"0123456789.,"))
+    rows: Ints = at[opens] // cells.itemsize
+    return rows
+
+
+def decimal_evidence(cells: Encoded) -> dict[str, int]:
     """The first cell that shows each decimal mark; under '?.' and '?,', those that may."""
-    lines = as_lines(texts)
-    codes, shapes = shapes_of(lines)
-    firsts = np.unique(codes, return_index=True)[1].tolist()
+    codes, shapes = shapes_of(cells)
     evidence: dict[str, int] = {}
-    for shape, first in zip(shapes, firsts, strict=True):
+    for code, (shape, first) in enumerate(zip(shapes, firsts_of(codes).tolist(), strict=True)):
         marks = [mark for mark in ".," if form_of(shape, mark)]
         if len(marks) == 1:
             evidence.setdefault(marks[0], first)
         elif marks and (found := re.search(r"\d([.,])\d", shape)):
             evidence.setdefault(f"?{found[1]}", first)
-    for decimal, pattern in _ZERO_GROUP.items():
-        if f"?{OTHER_MARK[decimal]}" in evidence and (zero := pattern.search(lines)):
-            evidence.setdefault(OTHER_MARK[decimal], lines.count(b"\n", 0, zero.start()))
+            rows = np.flatnonzero(codes == code)
+            for row in rows[_zero_groups(cells[rows], found[1])[:1]].tolist():
+                evidence.setdefault(found[1], row)
     return evidence

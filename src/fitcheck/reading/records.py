@@ -6,7 +6,7 @@ came from, so those facts are counted here, on whole blocks at a time.
 
 import csv
 import io
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -17,8 +17,11 @@ import pandas as pd
 from fitcheck.arrays import Bytes, Ints, Mask
 from fitcheck.reading.missing import COMMON_GAPS
 from fitcheck.reading.quotes import check_quoted_breaks, quoted_bytes
+from fitcheck.reading.source import Form
 
 _NO_MARK = "\x01"
+_SHORT = 32
+_DTYPES: dict[Form, Any] = {"short": f"S{_SHORT}", "text": object}
 
 
 @dataclass(frozen=True)
@@ -63,25 +66,29 @@ class Records:
         for end, length in zip(self.ends[rows], self.lengths[rows], strict=True):
             yield self.data[end - length : end - 1].decode()
 
-    def cells(
-        self, columns: Sequence[int], as_text: Collection[int], decimal: str | None
-    ) -> list[pd.Series]:
-        gaps: dict[Any, list[str]] = {at: [] if at in as_text else COMMON_GAPS for at in columns}
+    def cells(self, columns: Mapping[int, Form], decimal: str | None) -> list[pd.Series]:
+        gaps: dict[Any, list[str]] = {at: COMMON_GAPS for at in columns if columns[at] == "number"}
         frame = pd.read_csv(
             io.BytesIO(self.data),
             sep=self.delimiter,
             decimal=decimal or _NO_MARK,
             header=None,
             usecols=list(columns),
-            dtype=dict.fromkeys(as_text, object),
+            dtype={at: _DTYPES[form] for at, form in columns.items() if form in _DTYPES},
             na_values=gaps,
             keep_default_na=False,
-            skipinitialspace=True,
+            skipinitialspace=b" " in self.data,  # it slows pandas by a fifth
             skip_blank_lines=False,
             low_memory=False,
         )
-        by_position = dict(frame.items())
-        return [by_position[at] for at in columns]
+        found = dict(frame.items())
+        cut: dict[int, Form] = {
+            at: "text"
+            for at in columns
+            if columns[at] == "short" and np.strings.str_len(found[at].to_numpy()).max() == _SHORT
+        }
+        found |= zip(cut, self.cells(cut, decimal) if cut else [], strict=True)
+        return [found[at] for at in columns]
 
     def may_hold_fractions(self) -> bool:
         return b"." in self.data or b"," in self.data

@@ -3,30 +3,47 @@
 A million numbers or dates come in a handful of shapes, so a rule is matched once per shape.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from fitcheck.arrays import Ints
 
+Encoded = NDArray[np.bytes_]
+"""Cells as UTF-8, in an array of fixed width."""
+
 _ZEROS = bytes.maketrans(b"123456789", b"000000000")
-LONGEST = 400
+_LONGEST = 128
+_TOO_LONG = b"too long"
 
 
-def as_lines(texts: Sequence[str]) -> bytes:
-    """The cells as UTF-8, one to a line."""
-    joined = "\n".join(texts)
-    if joined.count("\n") >= len(texts):
-        joined = "\n".join(text.replace("\n", " ") for text in texts)
-    return joined.encode(errors="replace")
+def encoded(texts: Iterable[str]) -> Encoded:
+    return np.array(list(map(_encode, texts)), "S")
+
+
+def _encode(text: str) -> bytes:
+    cell = text.strip().encode(errors="replace")
+    return cell if len(cell) <= _LONGEST else _TOO_LONG
 
 
 def shape_of(text: str) -> str:
-    return text.encode(errors="replace").translate(_ZEROS).decode()
+    return _encode(text).translate(_ZEROS).decode()
 
 
-def shapes_of(lines: bytes) -> tuple[Ints, list[str]]:
-    """For each line the number of its shape, and the shapes."""
-    codes, shapes = pd.factorize(np.array(lines.translate(_ZEROS).split(b"\n"), dtype=object))
-    return codes, [shape.decode() if len(shape) <= LONGEST else "" for shape in shapes]
+def shapes_of(cells: Encoded) -> tuple[Ints, list[str]]:
+    """For each cell the number of its shape, and the shapes in order of appearance."""
+    size = -(-int(np.strings.str_len(cells).max(initial=1)) // 8)
+    zeroed = cells.astype(f"S{8 * size}").tobytes().translate(_ZEROS)
+    codes, *others = np.frombuffer(zeroed, np.int64).reshape(-1, size).T
+    codes = pd.factorize(codes)[0]
+    for words in others:  # eight bytes at a time, as integers hash fast
+        codes = pd.factorize(codes * len(codes) + pd.factorize(words)[0])[0]
+    shapes = np.frombuffer(zeroed, f"S{8 * size}")[firsts_of(codes)]
+    return codes, [shape.decode() for shape in shapes.tolist()]
+
+
+def firsts_of(codes: Ints) -> Ints:
+    """Where each code first occurs, given that they first occur in rising order."""
+    return np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))

@@ -1,12 +1,15 @@
 """What every kind of input offers: names, and chunks of rows whose cells are not yet typed."""
 
-from collections.abc import Collection, Iterator, Sequence
-from typing import Protocol, Self
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal, Protocol, Self
 
 import pandas as pd
 
 from fitcheck.arrays import Ints
 from fitcheck.notes import Note
+
+Form = Literal["number", "short", "text"]
+"""What a column is expected to hold. Short cells may come as bytes, which is much quicker."""
 
 
 class Chunk(Protocol):
@@ -18,9 +21,7 @@ class Chunk(Protocol):
 
     def __getitem__(self, rows: slice) -> Self: ...
 
-    def cells(
-        self, columns: Sequence[int], as_text: Collection[int], decimal: str | None
-    ) -> list[pd.Series]:
+    def cells(self, columns: Mapping[int, Form], decimal: str | None) -> list[pd.Series]:
         """These columns. Plain numbers come parsed, but fractions only if `decimal` is known."""
 
     def may_hold_fractions(self) -> bool:

@@ -14,7 +14,8 @@ from fitcheck.reading.column import Column, as_texts
 from fitcheck.reading.evidence import Evidence
 from fitcheck.reading.names import Names
 from fitcheck.reading.options import Settings
-from fitcheck.reading.source import Chunk, Source
+from fitcheck.reading.shapes import encoded
+from fitcheck.reading.source import Chunk, Form, Source
 
 FIRST_ROWS = 1_000
 _IDENTIFIER = re.compile(
@@ -66,8 +67,8 @@ def _gather(
     for chunk in _first_rows_apart(source.preview()):
         reading = pending + (waiting_for_mark if chunk.may_hold_fractions() else [])
         if reading:
-            as_text = {each.at for each in reading if each.wants_text}
-            columns = chunk.cells([each.at for each in reading], as_text, None)
+            forms: dict[int, Form] = {e.at: "text" if e.wants_text else "number" for e in reading}
+            columns = chunk.cells(forms, None)
             for each, cells in zip(reading, columns, strict=True):
                 each.add(cells, chunk.lines)
         first, rows = first or chunk, rows + len(chunk.lines)
@@ -115,10 +116,10 @@ def _mark_elsewhere(source: Source, first: Chunk, evidence: list[Evidence]) -> s
     if not others or source.delimiter is None or not any(e.doubtful_marks() for e in evidence):
         return None
     shown: set[str] = set()
-    for cells in first[:100].cells(others, others, None):
+    for cells in first[:100].cells(dict.fromkeys(others, "text"), None):
         texts = [text for text in as_texts(cells) if text]
         if texts and all(map(numbers.is_number, texts)):
-            shown |= numbers.decimal_evidence(texts).keys() & set(".,")
+            shown |= numbers.decimal_evidence(encoded(texts)).keys() & set(".,")
     return shown.pop() if len(shown) == 1 else None
 
 

@@ -105,11 +105,10 @@ class Table:
     def _typed(
         self, columns: Sequence[Column], start: int, chunk: Chunk
     ) -> tuple[Block, list[Tally]]:
-        as_text = {column.at for column in columns if column.kind != "number"}
         where = partial(self._where, chunk.lines)
         block = Block(start, chunk.lines, {}, {}, np.ones(len(chunk.lines), bool), where)
         tallies = []
-        read = chunk.cells([column.at for column in columns], as_text, columns[0].decimal)
+        read = chunk.cells({column.at: column.form for column in columns}, columns[0].decimal)
         for column, cells in zip(columns, read, strict=True):
             values, remarks = column.read(cells, where)
             tallies.append(tally := Tally.of(column, values, remarks))

@@ -34,7 +34,7 @@ def from_workbook(stream: IO[bytes], settings: Settings, wanted: Sequence[str]) 
     from python_calamine import CalamineError
 
     try:
-        with pd.ExcelFile(stream, "calamine", engine_kwargs={"load_merged_cells": False}) as book:
+        with pd.ExcelFile(stream, engine="calamine") as book:
             sheets = list(_candidates(book, settings, wanted))
             if not sheets:
                 raise FitcheckError("The workbook is empty.", "It needs a header and rows of data.")
