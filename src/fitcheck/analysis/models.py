@@ -88,7 +88,8 @@ def fit_models(study: Study, models: Mapping[str, Sequence[Term]]) -> tuple[Mode
     found: dict[int, Model] = {}
     to_validate = []
     for family in families(study.factor, list(models.values())):
-        found |= {at: summarise(fit, *named[at]) for at, fit in family.items()}
+        for at, size in family.sizes.items():
+            found[at] = _summarise(Fit(family.triangle, size), *named[at])
         to_validate += [family] * bool(study.cv)
     if to_validate:
         tss = study.factor.tss
@@ -101,7 +102,7 @@ def fit_models(study: Study, models: Mapping[str, Sequence[Term]]) -> tuple[Mode
     return tuple(found[at] for at in range(len(named)))
 
 
-def summarise(fit: Fit, name: str, terms: Sequence[Term]) -> Model:
+def _summarise(fit: Fit, name: str, terms: Sequence[Term]) -> Model:
     factor = fit.triangle.factor
     overall = change(factor, factor.tss - fit.rss, fit.df_model, fit.rss, fit.df_resid)
     r2 = max(metrics.r2(fit.rss, factor.tss), 0.0) if fit.df_model else 0.0

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from statsmodels.stats.diagnostic import het_breuschpagan
+from scipy.special import chdtrc
 from statsmodels.stats.stattools import durbin_watson, jarque_bera
 
 from fitcheck import metrics
@@ -52,19 +52,25 @@ def check_residuals(full: FullFit) -> Checks:
 
 
 def _spread(full: FullFit, residuals: Floats) -> Check:
-    """Koenker's studentised Breusch-Pagan test, on the model's columns and a constant."""
-    ones = full.columns.T @ full.root
-    spanned = np.linalg.norm(full.root - full.columns @ ones) < _SPANNED * np.linalg.norm(ones)
-    others = np.delete(full.columns, [np.abs(ones).argmax()] * bool(spanned), axis=1)
+    """Koenker's studentised Breusch-Pagan test: n times the R² of the squared residuals.
+
+    The columns are close to orthonormal, so cross-products lose nothing. statsmodels' own
+    version counts redundant columns, and takes three more copies of the rows.
+    """
+    columns = full.columns / full.root[:, None]
+    size = np.linalg.norm(columns) / math.sqrt(full.fit.rank)
+    columns -= columns.mean(axis=0)
     squares = residuals**2
-    if not others.shape[1] or squares.std() <= _SPANNED * squares.mean():
+    variances, axes = np.linalg.eigh(columns.T @ columns)
+    real = variances > (10 * _SPANNED * size) ** 2
+    if not real.any() or squares.std() <= _SPANNED * squares.mean():
         return _undefined("nothing varies")
-    others *= (np.linalg.norm(full.root) / full.root)[:, None]
-    exog = np.column_stack([np.ones(len(others)), others])
-    statistic, p, *_ = het_breuschpagan(residuals / residuals.std(), exog)
+    along = (squares - squares.mean()) / squares.std() @ columns @ axes[:, real]
+    statistic = float((along**2 / variances[real]).sum())
+    p = float(chdtrc(real.sum(), statistic))
     remedy = "Try a log target" if full.robust else "Try --robust or a log target"
     return _judged(
-        max(statistic, 0),
+        statistic,
         p,
         large=statistic / len(residuals) > _SMALL_SHARE,
         fine="The spread of the residuals looks even",

@@ -116,7 +116,7 @@ def score(
 
 @np.errstate(over="ignore", invalid="ignore")
 def _block_sums(order: list[int], centre: float, block: Block) -> _Sums:
-    values = np.array([block.numbers[at][block.complete] for at in order])
+    values = block.numbers(order).compress(block.complete, axis=1)
     n = values.shape[1]
     errors, shifted = values - values[0], values - centre
     means = shifted.sum(axis=1) / max(n, 1)

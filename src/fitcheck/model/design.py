@@ -23,6 +23,7 @@ from fitcheck.reading.table import Block
 
 _SLICE_CELLS = 2**20
 _MANY_LABELS = 12
+Cells = tuple[Ints, list[tuple[str, ...]]]
 _FUNCTIONS = {"log": np.log, "sqrt": np.sqrt}
 
 
@@ -56,7 +57,8 @@ class Design:
         basis = dict.fromkeys(filter(None, chain.from_iterable(needed)))
         check_width((monomial, ()) for monomial in basis)
         self._group = self._widest_label(list(basis))
-        self._basis = [(each, self.text_of(each)) for each in basis if each != self._group]
+        given = {self._group, *(((atom, 1),) for atom in self.scaling)}
+        self._derived = [(each, self.text_of(each)) for each in basis if each not in given]
 
     def text_of(self, monomial: Monomial) -> tuple[int, ...]:
         """The text columns of a monomial."""
@@ -77,7 +79,7 @@ class Design:
     def used(self, block: Block) -> Used:
         if self._weights is None:
             return Used(np.flatnonzero(block.complete), None)
-        weights = block.numbers[self._weights.at]
+        weights = block.numbers([self._weights.at])[0]
         if (negative := weights < 0).any():
             row = int(negative.argmax())
             raise FitcheckError(
@@ -93,60 +95,68 @@ class Design:
         count = len(used.positions)
         if not count:
             return
-        numbers = {atom: self._numbers(atom, block, used.positions) for atom in self.scaling}
-        texts = {text for _, text in self._basis} | {self.text_of(self._group)}
+        shifted = self._shifted(block, used.positions)
+        texts = {text for _, text in self._derived} | {self.text_of(self._group)}
         cells = {text: _cells(block, text, used.positions) for text in texts}
         member, labels = cells[self.text_of(self._group)]
         groups = tuple((self._group, label) for label in labels)
-        keys = tuple((each, label) for each, text in self._basis for label in cells[text][1])
+        derived = ((each, label) for each, text in self._derived for label in cells[text][1])
+        keys = (*((((atom, 1),), ()) for atom in self.scaling), *derived)
         check_width(chain(keys, groups))
         root = np.ones(count) if used.weights is None else np.sqrt(used.weights)
         step = max(_SLICE_CELLS // len(keys), 2 * len(keys))
-        for start in range(0, count, step):
-            rows = slice(start, start + step)
-            values = np.zeros((len(keys), len(root[rows])))
-            at = 0
-            for monomial, text in self._basis:
-                codes, labels = cells[text]
-                column = self._product(monomial, numbers, rows)
-                if text:
-                    values[at + codes[rows], np.arange(values.shape[1])] = column
-                else:
-                    values[at] = column
-                at += len(labels)
+        for rows in (slice(start, start + step) for start in range(0, count, step)):
+            values = self._with_derived(shifted[:, rows], cells, rows, len(keys))
             if used.weights is not None:
                 values *= root[rows]
             yield Rows(keys, values.T, groups, member[rows], root[rows])
 
-    @staticmethod
-    def _product(monomial: Monomial, numbers: dict[Atom, Floats], rows: slice) -> Floats | float:
-        factors = [
-            numbers[atom][rows] ** power if power > 1 else numbers[atom][rows]
-            for atom, power in monomial
-            if atom in numbers
-        ]
-        return math.prod(factors[1:], start=factors[0]) if factors else 1.0
+    def _with_derived(
+        self, shifted: Floats, cells: dict[tuple[int, ...], Cells], rows: slice, width: int
+    ) -> Floats:
+        """The atoms, then their powers and products, split by label where they hold text."""
+        if not self._derived:
+            return shifted
+        values = np.zeros((width, shifted.shape[1]))
+        values[: len(shifted)], at = shifted, len(shifted)
+        numbers = dict(zip(self.scaling, shifted, strict=True))
+        for monomial, text in self._derived:
+            codes, labels = cells[text]
+            factors = (
+                numbers[atom] for atom, power in monomial if atom in numbers for _ in range(power)
+            )
+            values[at + codes[rows], np.arange(values.shape[1])] = math.prod(factors)
+            at += len(labels)
+        return values
 
-    def _numbers(self, atom: Atom, block: Block, positions: Ints) -> Floats:
-        if atom.column < 0:
-            values = randomness.noise(self._seed, -atom.column, block.start, len(block.lines))
-        else:
-            values = block.numbers[atom.column]
-        if len(positions) < len(values):
-            values = values[positions]
-        if atom.function:
-            if (outside := ~_in_domain(atom, values)).any():
-                row = int(outside.argmax())
-                raise FitcheckError(
-                    f"{atom.name} is undefined on {block.where(int(positions[row]))}, where "
-                    f"{quoted(self.columns[atom.column].name)} is {values[row]:g}.",
-                    f"Use another term, or leave such rows out with --missing {values[row]:g}.",
-                )
-            values = _FUNCTIONS[atom.function](values)
-        centre, scale = self.scaling[atom]
-        shifted = values - centre
-        shifted *= 1 / scale
-        return shifted
+    def _shifted(self, block: Block, positions: Ints) -> Floats:
+        """Each numeric atom on these rows, shifted and scaled."""
+        stand_in = self.target.atoms[0].column
+        values = block.numbers(
+            atom.column if atom.column >= 0 else stand_in for atom in self.scaling
+        )
+        if len(positions) < len(block.lines):
+            values = values.take(positions, axis=1)
+        for atom, own in zip(self.scaling, values, strict=True):
+            if atom.column < 0:
+                noise = randomness.noise(self._seed, -atom.column, block.start, len(block.lines))
+                own[:] = noise[positions]
+            elif atom.function:
+                self._check_domain(atom, own, block, positions)
+                _FUNCTIONS[atom.function](own, out=own)
+        centres, scales = np.array(list(self.scaling.values())).T[:, :, None]
+        values -= centres
+        values *= 1 / scales
+        return values
+
+    def _check_domain(self, atom: Atom, values: Floats, block: Block, positions: Ints) -> None:
+        if (outside := ~_in_domain(atom, values)).any():
+            row = int(outside.argmax())
+            raise FitcheckError(
+                f"{atom.name} is undefined on {block.where(int(positions[row]))}, where "
+                f"{quoted(self.columns[atom.column].name)} is {values[row]:g}.",
+                f"Use another term, or leave such rows out with --missing {values[row]:.15g}.",
+            )
 
     def _scaling(self, atom: Atom) -> tuple[float, float]:
         """A typical value, and a power of two near the spread: scaling by it rounds nothing."""
@@ -174,9 +184,7 @@ def _in_domain(atom: Atom, values: Floats) -> Mask:
     return values > 0 if atom.function == "log" else values >= 0
 
 
-def _cells(
-    block: Block, text: tuple[int, ...], positions: Ints
-) -> tuple[Ints, list[tuple[str, ...]]]:
+def _cells(block: Block, text: tuple[int, ...], positions: Ints) -> Cells:
     """Each row's combination of labels in these columns, and the combinations that occur."""
     codes = np.zeros(len(positions), np.intp)
     combinations: list[tuple[str, ...]] = [()]

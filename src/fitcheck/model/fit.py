@@ -1,12 +1,14 @@
 """One model's least squares, and what it would lose without some of its terms."""
 
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from fitcheck.arrays import Floats, Ints
 from fitcheck.model.factor import Factor
+from fitcheck.model.rows import upper_triangle
 from fitcheck.model.terms import Term, parts_first, parts_of
 from fitcheck.model.triangle import Triangle
 
@@ -45,18 +47,16 @@ class Fit:
         condition. Wholly redundant terms are taken as gone, unless `count_redundant`.
         """
         directions = self._directions[[at for term in terms for at in self.columns[term]]]
-        if len(directions) > 1:
-            directions = np.linalg.qr(directions.T)[0].T
-        if self._alias_terms and len(directions):
-            overlap = (
-                directions
-                @ self.triangle.aliased[: self.rank, self._stand_ins(terms, count_redundant)]
-            )
-            if np.abs(overlap).max(initial=0) > _OVERLAP:
-                rotation, sizes, _ = np.linalg.svd(overlap)
-                directions = rotation[:, np.count_nonzero(sizes > _OVERLAP) :].T @ directions
-        lost = directions @ self.triangle.z[: self.rank]
-        return float(lost @ lost) * self.triangle.factor.scale**2, len(directions)
+        others = self.triangle.z[: self.rank, None]
+        if self._alias_terms:
+            stand_ins = self.triangle.aliased[: self.rank, self._stand_ins(terms, count_redundant)]
+            others = np.hstack([others, stand_ins])
+        parts = _coordinates(directions, others)
+        lost, overlap = parts[:, 0], parts[:, 1:]
+        if overlap.size and np.abs(overlap).max() > _OVERLAP:
+            rotation, sizes, _ = np.linalg.svd(overlap)
+            lost = lost @ rotation[:, np.count_nonzero(sizes > _OVERLAP) :]
+        return float(lost @ lost) * self.triangle.factor.scale**2, len(lost)
 
     def covered_by(self, term: Term) -> list[Term]:
         """The terms that make up one that adds nothing. None, for a constant."""
@@ -94,17 +94,33 @@ class Fit:
         )
 
 
+def _coordinates(directions: Floats, columns: Floats) -> Floats:
+    """The columns' parts in an orthonormal basis of these unit directions."""
+    if (count := len(directions)) < 2:
+        return directions @ columns
+    return upper_triangle(np.vstack([directions, columns.T]).T)[:count, count:]
+
+
 def fit_of(factor: Factor, terms: Sequence[Term]) -> Fit:
     return Fit(Triangle(factor, parts_first(terms)), len(terms))
 
 
-def families(factor: Factor, models: Sequence[Sequence[Term]]) -> Iterator[dict[int, Fit]]:
-    """The fit of each model, by its position. Models that begin a longer one share its triangle."""
+@dataclass(frozen=True)
+class Family:
+    """Models that begin alike, and so share a triangle. `sizes` is by each model's position."""
+
+    triangle: Triangle
+    sizes: dict[int, int]
+
+    @property
+    def ranks(self) -> Ints:
+        return np.searchsorted(self.triangle.owners, list(self.sizes.values()))
+
+
+def families(factor: Factor, models: Sequence[Sequence[Term]]) -> Iterator[Family]:
     members: dict[tuple[Term, ...], dict[int, int]] = {}
     for at in sorted(range(len(models)), key=lambda at: -len(models[at])):
         terms = parts_first(models[at])
         longest = next((other for other in members if other[: len(terms)] == terms), terms)
         members.setdefault(longest, {})[at] = len(terms)
-    for terms, sizes in members.items():
-        triangle = Triangle(factor, terms)
-        yield {at: Fit(triangle, size) for at, size in sizes.items()}
+    return (Family(Triangle(factor, terms), sizes) for terms, sizes in members.items())

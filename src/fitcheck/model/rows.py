@@ -85,8 +85,9 @@ def fold(parts: Sequence[Rows]) -> Rows:
         means = (rows.root @ rows.values)[:, None] / divisors
         within = means * rows.root
     else:
-        sums = [np.bincount(rows.member, rows.root * column, count) for column in rows.values.T]
-        means = np.array(sums) / divisors
+        cells = rows.member + count * np.arange(len(rows.keys))[:, None]
+        sums = np.bincount(cells.ravel(), (rows.values.T * rows.root).ravel(), count * len(cells))
+        means = sums.reshape(-1, count) / divisors
         within = means.take(rows.member, axis=1)
         within *= rows.root
     triangle = upper_triangle(np.subtract(rows.values.T, within, out=within).T)

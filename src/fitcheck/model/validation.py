@@ -1,46 +1,41 @@
 """Sums of squared errors on rows that the fit has not seen. None where one is undefined."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from fitcheck.arrays import Floats, Mask
-from fitcheck.model.fit import Fit
+from fitcheck.arrays import Floats
+from fitcheck.model.factor import Factor
+from fitcheck.model.fit import Family
 from fitcheck.model.folding import Folded, Kept
 from fitcheck.model.triangle import Triangle
 from fitcheck.reading.threads import ordered_map
 
-Family = Mapping[int, Fit]
 FULL_LEVERAGE = 1 - 1e-9
 
 
 def leave_one_out(families: Sequence[Family], kept: Iterable[Kept]) -> dict[int, float | None]:
     """PRESS for each model, from leverages and without refitting."""
-    plans = []
-    for family in families:
-        triangle = _triangle(family)
-        leading = _leading(triangle, [fit.rank for fit in family.values()])
-        plans.append((triangle, triangle.orthonormal_recipe(), leading))
+    factor = families[0].triangle.factor
+    plans = [(f.triangle.orthonormal_recipe(), *_selectors(f)) for f in families]
 
     def block_press(block: Kept) -> Floats:
         sums = []
-        for triangle, recipe, leading in plans:
-            product = block.rows.times(triangle.factor.index, recipe)
-            errors = product @ np.vstack(
-                [leading * -triangle.z[:, None], np.ones(leading.shape[1])]
-            )
-            leverage = np.square(product, out=product)[:, :-1] @ leading
+        for recipe, to_errors, to_leverage in plans:
+            product = block.rows.times(factor.index, recipe)
+            errors = product @ to_errors
+            leverage = np.square(product, out=product) @ to_leverage
             errors /= np.where(leverage < FULL_LEVERAGE, 1 - leverage, np.nan)
-            sums.append(np.einsum("ij,ij->j", errors, errors) * triangle.factor.scale**2)
+            sums.append(np.einsum("ij,ij->j", errors, errors))
         return np.concatenate(sums)
 
-    return _by_model(families, np.asarray(sum(ordered_map(block_press, kept))))
+    return _by_model(families, np.asarray(sum(ordered_map(block_press, kept))) * factor.scale**2)
 
 
 def k_fold(families: Sequence[Family], folded: Folded) -> dict[int, float | None]:
     """The squared errors of each model on each fold, when it is fitted on the others."""
-    factor = _triangle(families[0]).factor
-    total = np.zeros(sum(map(len, families)))
+    factor = families[0].triangle.factor
+    total = np.zeros(sum(len(family.sizes) for family in families))
     for held_out, count in zip(folded.piles, folded.counts.tolist(), strict=True):
         if count == factor.n:
             total += np.nan
@@ -48,36 +43,29 @@ def k_fold(families: Sequence[Family], folded: Folded) -> dict[int, float | None
             parts = [part for pile in folded.piles if pile is not held_out for part in pile.parts]
             training = factor.over(parts, factor.n - count)
             test = factor.over(held_out.parts, count).matrix
-            total += np.concatenate(
-                [
-                    _test_errors(family, Triangle(training, _triangle(family).terms), test)
-                    for family in families
-                ]
-            )
+            total += np.concatenate([_test_errors(family, training, test) for family in families])
     return _by_model(families, total)
 
 
-def _test_errors(family: Family, trained: Triangle, test: Floats) -> Floats:
+def _test_errors(family: Family, training: Factor, test: Floats) -> Floats:
     """NaN for a model with a column that only the held-out rows tell from the others."""
-    ranks = np.searchsorted(trained.owners, [len(fit.terms) for fit in family.values()])
-    coefficients = _leading(trained, ranks.tolist()) * trained.z[:, None]
-    columns = test @ trained.orthonormal_recipe()
-    errors = (columns[:, -1:] - columns[:, :-1] @ coefficients) * trained.factor.scale
-    return np.where(ranks == [fit.rank for fit in family.values()], (errors**2).sum(axis=0), np.nan)
+    trained = Family(Triangle(training, family.triangle.terms), family.sizes)
+    errors = test @ (trained.triangle.orthonormal_recipe() @ _selectors(trained)[0])
+    squares = np.square(errors * training.scale).sum(axis=0)
+    return np.where(trained.ranks == family.ranks, squares, np.nan)
 
 
-def _triangle(family: Family) -> Triangle:
-    return next(iter(family.values())).triangle
-
-
-def _leading(triangle: Triangle, ranks: list[int]) -> Floats:
-    """A column for each rank, with ones for that many of the triangle's columns."""
-    mask: Mask = np.arange(len(triangle.z))[:, None] < ranks
-    return mask.astype(float)
+def _selectors(family: Family) -> tuple[Floats, Floats]:
+    """A column for each model: from [Q, y] to its residuals, and from their squares to leverage."""
+    z = family.triangle.z
+    leading = (np.arange(len(z) + 1)[:, None] < family.ranks).astype(float)
+    to_errors = leading * -np.r_[z, 0][:, None]
+    to_errors[-1] = 1
+    return to_errors, leading
 
 
 def _by_model(families: Sequence[Family], sums: Floats) -> dict[int, float | None]:
-    models = (at for family in families for at in family)
+    models = (at for family in families for at in family.sizes)
     return {
         at: float(total) if np.isfinite(total) else None
         for at, total in zip(models, sums, strict=True)

@@ -31,7 +31,7 @@ class Remarks:
     units: dict[str, tuple[str, str]] = field(default_factory=dict)
     """For each unit, '' for none: the place and text of the first cell with it."""
     grouped: bool = False
-    spellings: Counter[tuple[str, str]] = field(default_factory=Counter)
+    spellings: dict[tuple[str, str], int] = field(default_factory=dict)
     """The rows of each label's key and spelling."""
     problem: FitcheckError | None = None
 
@@ -71,9 +71,7 @@ class Column:
             return "text"
         return "short" if self.kind == "date" or self.decorated else "number"
 
-    def read(self, cells: pd.Series, where: Where) -> tuple[Floats | Labels, Remarks]:
-        if self.kind == "labels":
-            return self._labels(cells)
+    def read_figures(self, cells: pd.Series, where: Where) -> tuple[Floats, Remarks]:
         values = typed_values(cells)
         if values is None:
             values, remarks = self._figures(cells, where)
@@ -83,10 +81,6 @@ class Column:
             remarks = Remarks(bare)
         if len(self._codes):
             values = np.where(np.isin(values, self._codes), np.nan, values)
-        if (infinite := np.isinf(values)).any():
-            row = int(infinite.argmax())
-            remarks = Remarks(problem=self._unreadable(as_texts(cells.iloc[[row]])[0], where(row)))
-            values = np.where(infinite, np.nan, values)
         return values, remarks
 
     def parse(self, cells: Encoded) -> numbers.Parsed:
@@ -117,12 +111,12 @@ class Column:
         problem = None
         for text in dict.fromkeys(texts):
             if not missing_among_numbers(text) and fold(text) not in self._named_missing:
-                problem = self._unreadable(text, where(int(unread[texts.index(text)])))
+                problem = self.unreadable(text, where(int(unread[texts.index(text)])))
                 break
         units = {unit: (where(row), short[row].decode()) for unit, row in parsed.units.items()}
         return parsed.values, Remarks(units, parsed.grouped, problem=problem)
 
-    def _unreadable(self, text: str, place: str) -> FitcheckError:
+    def unreadable(self, text: str, place: str) -> FitcheckError:
         cell = f"Column {quoted(self.name)} has {quoted(text)} on {place}"
         hint = (
             f"Correct it, give --missing {quoted(text)} if it marks a gap, "
@@ -142,7 +136,7 @@ class Column:
             )
         return FitcheckError(f"{cell}, which is not a finite number.", hint)
 
-    def _labels(self, cells: pd.Series) -> tuple[Labels, Remarks]:
+    def read_labels(self, cells: pd.Series) -> tuple[Labels, Remarks]:
         codes, written = factorize(cells)
         keys: dict[str, int] = {}
         spellings: Counter[tuple[str, str]] = Counter()

@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 import numpy as np
 
-from fitcheck.arrays import Mask
+from fitcheck.arrays import Bytes, Mask
 from fitcheck.notes import Note, counted, quoted
 from fitcheck.reading import dates, numbers
 from fitcheck.reading.header import Header
@@ -69,11 +69,14 @@ def without_fillers(rows: Records, header: Header, header_row: bytes, left: Left
 
 def _empty(rows: Records) -> Mask:
     """Rows of nothing but delimiters, spaces and the marks that sort below the digits."""
-    octets = rows.octets
-    if rows.delimiter > "9":
-        octets = octets * (octets != ord(rows.delimiter))
-    empty: Mask = np.maximum.reduceat(octets, rows.ends - rows.lengths) < ord("0")
-    return empty
+    octets, starts = rows.octets, rows.ends - rows.lengths
+
+    def blank(octets: Bytes) -> Mask:
+        marks: Mask = (octets < ord("0")) | (octets == ord(rows.delimiter))
+        return marks
+
+    suspects = blank(octets[starts]) & blank(octets[starts + np.maximum(rows.lengths - 2, 0)])
+    return np.logical_and.reduceat(blank(octets), starts) if suspects.any() else suspects
 
 
 def holds_units(header: Header) -> bool:

@@ -90,8 +90,8 @@ def parse(cells: Encoded, decimal: str, word_unit: str = "") -> Parsed:
         values[_zero_groups(cells, OTHER_MARK[decimal])] = np.nan
     units = dict.fromkeys(form.unit for form in forms if form)
     if (valid := ~np.isnan(values)).any():
-        spelling = "".join(shape for shape, form in zip(shapes, forms, strict=True) if form)
-        digits = _digits(cells[valid], decimal, units, spelling)
+        spelling = " ".join(shape for shape, form in zip(shapes, forms, strict=True) if form)
+        digits = _digits(cells if valid.all() else cells[valid], decimal, units, spelling)
         frame = pd.read_csv(io.BytesIO(digits), header=None, dtype=float, na_filter=False)
         values[valid] *= np.abs(frame.to_numpy()[:, 0])
     telling = np.abs(values) > 0

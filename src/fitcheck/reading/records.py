@@ -17,11 +17,11 @@ import pandas as pd
 from fitcheck.arrays import Bytes, Ints, Mask
 from fitcheck.reading.missing import COMMON_GAPS
 from fitcheck.reading.quotes import check_quoted_breaks, quoted_bytes
+from fitcheck.reading.shapes import trimmed
 from fitcheck.reading.source import Form
 
 _NO_MARK = "\x01"
-_SHORT = 32
-_DTYPES: dict[Form, Any] = {"short": f"S{_SHORT}", "text": object}
+_DTYPES: dict[Form, Any] = {"short": "S32", "text": object}
 
 
 @dataclass(frozen=True)
@@ -82,11 +82,12 @@ class Records:
             low_memory=False,
         )
         found = dict(frame.items())
-        cut: dict[int, Form] = {
-            at: "text"
-            for at in columns
-            if columns[at] == "short" and np.strings.str_len(found[at].to_numpy()).max() == _SHORT
-        }
+        cut: dict[int, Form] = {}
+        for at in (at for at in columns if columns[at] == "short"):
+            if (short := trimmed(found[at].to_numpy())) is None:
+                cut[at] = "text"
+            else:
+                found[at] = pd.Series(short, dtype=short.dtype, copy=False)
         found |= zip(cut, self.cells(cut, decimal) if cut else [], strict=True)
         return [found[at] for at in columns]
 

@@ -28,14 +28,23 @@ def _encode(text: str) -> bytes:
     return cell if len(cell) <= _LONGEST else _TOO_LONG
 
 
+def trimmed(cells: Encoded) -> Encoded | None:
+    """The cells with less padding, or None if one fills the width and may have been cut."""
+    words = np.ascontiguousarray(cells).view("<u8").reshape(len(cells), -1).T
+    if (words[-1] >> 56).any():
+        return None
+    size = next((size for size in range(len(words), 1, -1) if words[size - 1].any()), 1)
+    return cells.astype(f"S{8 * size}")
+
+
 def shape_of(text: str) -> str:
     return _encode(text).translate(_ZEROS).decode()
 
 
 def shapes_of(cells: Encoded) -> tuple[Ints, list[str]]:
     """For each cell the number of its shape, and the shapes in order of appearance."""
-    size = -(-int(np.strings.str_len(cells).max(initial=1)) // 8)
-    zeroed = cells.astype(f"S{8 * size}").tobytes().translate(_ZEROS)
+    size = -(-cells.itemsize // 8)
+    zeroed = cells.astype(f"S{8 * size}", copy=False).tobytes().translate(_ZEROS)
     codes, *others = np.frombuffer(zeroed, np.int64).reshape(-1, size).T
     codes = pd.factorize(codes)[0]
     for words in others:  # eight bytes at a time, as integers hash fast

@@ -17,7 +17,7 @@ from fitcheck.reading.options import Settings
 from fitcheck.reading.shapes import encoded
 from fitcheck.reading.source import Chunk, Form, Source
 
-FIRST_ROWS = 1_000
+FIRST_ROWS = 200
 _IDENTIFIER = re.compile(
     r"|#|.*[a-z]I[dD]"
     r"|(?i:(.*[ _.-])?id|pid|index|row[ _]?(names?|number)?|no\.?|unnamed: \d+|__index.*)"
@@ -81,7 +81,7 @@ def _gather(
         waiting_for_mark = [
             each
             for each in evidence
-            if decimal is None and each not in pending and _awaits_mark(source, each)
+            if decimal is None and each not in pending and _awaits_mark(source, each, rows)
         ]
         if not pending and not waiting_for_mark:
             break
@@ -99,9 +99,10 @@ def _first_rows_apart(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
         rows += len(chunk.lines)
 
 
-def _awaits_mark(source: Source, evidence: Evidence) -> bool:
-    """Between commas, and in typed data, the mark is a point unless the first rows say not."""
-    return source.delimiter not in (",", None) and evidence.kind == "number"
+def _awaits_mark(source: Source, evidence: Evidence, rows: int) -> bool:
+    """Between commas, and in typed data, the mark is a point unless the first block says not."""
+    patient = source.delimiter not in (",", None) or rows <= FIRST_ROWS
+    return patient and evidence.kind == "number"
 
 
 def _shown_mark(evidence: list[Evidence]) -> str | None:

@@ -1,7 +1,7 @@
 """A table: its names, the reading of its columns, and one pass over its blocks."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -11,7 +11,7 @@ import numpy as np
 
 from fitcheck.arrays import Floats, Ints, Mask
 from fitcheck.notes import Note
-from fitcheck.reading.column import Column
+from fitcheck.reading.column import Column, Remarks, Where
 from fitcheck.reading.containers import Data, name_of, open_source
 from fitcheck.reading.frames import FIRST_LINE
 from fitcheck.reading.labels import Labels
@@ -34,10 +34,16 @@ class Block:
     start: int
     """How many data rows come before."""
     lines: Ints
-    numbers: dict[int, Floats]
+    values: Floats
+    places: dict[int, int]
+    """The row of `values` that holds each column of numbers or dates."""
     labels: dict[int, Labels]
     complete: Mask
-    where: Callable[[int], str]
+    where: Where
+
+    def numbers(self, columns: Iterable[int]) -> Floats:
+        """A copy of these columns, one to a row."""
+        return self.values[[self.places[at] for at in columns]]
 
 
 class Table:
@@ -106,28 +112,32 @@ class Table:
         self, columns: Sequence[Column], start: int, chunk: Chunk
     ) -> tuple[Block, list[Tally]]:
         where = partial(self._where, chunk.lines)
-        block = Block(start, chunk.lines, {}, {}, np.ones(len(chunk.lines), bool), where)
-        tallies = []
         read = chunk.cells({column.at: column.form for column in columns}, columns[0].decimal)
+        numeric = [column for column in columns if column.kind != "labels"]
+        # One matrix, as each NumPy call on a thread of its own costs a wait for the GIL.
+        values = np.empty((len(numeric), len(chunk.lines)))
+        labels, tallies = {}, []
+        remarks: list[Remarks] = []
         for column, cells in zip(columns, read, strict=True):
-            values, remarks = column.read(cells, where)
-            tallies.append(tally := Tally.of(column, values, remarks))
-            if isinstance(values, Labels):
-                block.labels[column.at] = values
+            if column.kind == "labels":
+                labels[column.at], said = column.read_labels(cells)
+                tallies.append(Tally.of_labels(column, labels[column.at], said))
             else:
-                block.numbers[column.at] = values
-            if tally.missing:
-                block.complete[
-                    values.codes < 0 if isinstance(values, Labels) else np.isnan(values)
-                ] = False
-        return block, tallies
+                values[len(remarks)], said = column.read_figures(cells, where)
+                remarks.append(said)
+        tallies += Tally.of_numbers(numeric, values, remarks, where)
+        places = {column.at: place for place, column in enumerate(numeric)}
+        complete = np.ones(len(chunk.lines), bool)
+        for at in (tally.column.at for tally in tallies if tally.missing):
+            complete &= labels[at].codes >= 0 if at in labels else np.isfinite(values[places[at]])
+        return Block(start, chunk.lines, values, places, labels, complete, where), tallies
 
     def _is_total(self, columns: Sequence[Column], last: Chunk) -> bool:
         """Whether two or more numbers of the last row are the sums of their columns."""
         block, _ = self._typed(columns, self.rows, last)
         sums = [
             at
-            for at, (value,) in block.numbers.items()
+            for at, (value,) in zip(block.places, block.values, strict=True)
             if math.isclose(value, self.tallies[at].total, rel_tol=_ROUNDING)
             and abs(value) > max(map(abs, self.tallies[at].range))
         ]

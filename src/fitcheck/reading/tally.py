@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from math import inf
+from math import inf, isfinite
 from typing import Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from fitcheck.arrays import Floats
 from fitcheck.errors import FitcheckError
 from fitcheck.notes import quoted
 from fitcheck.reading import numbers
-from fitcheck.reading.column import Column, Remarks
+from fitcheck.reading.column import Column, Remarks, Where
 from fitcheck.reading.evidence import too_many_labels
 from fitcheck.reading.labels import Labels, natural_order
 from fitcheck.reading.limits import MAX_LABELS
@@ -39,29 +40,44 @@ class Tally:
     problem: FitcheckError | None = None
 
     @classmethod
-    def of(cls, column: Column, values: Floats | Labels, remarks: Remarks) -> Self:
-        """The tally of one block."""
-        tally = cls(column, units=remarks.units, grouped=remarks.grouped, problem=remarks.problem)
-        if isinstance(values, Labels):
-            tally.spellings = remarks.spellings
-            tally.missing = len(values.codes) - remarks.spellings.total()
-            if len(values.keys) > MAX_LABELS:
-                tally.problem, tally.spellings = too_many_labels(column.name), Counter()
-        else:
-            tally._measure(values)
-        return tally
+    def of_labels(cls, column: Column, labels: Labels, remarks: Remarks) -> Self:
+        """The tally of one block of a text column."""
+        missing = len(labels.codes) - sum(remarks.spellings.values())
+        if len(labels.keys) > MAX_LABELS:
+            return cls(column, missing, problem=too_many_labels(column.name))
+        return cls(column, missing, spellings=Counter(remarks.spellings))
 
-    def _measure(self, values: Floats) -> None:
-        if np.isnan(low := values.min()):
-            present = values[~np.isnan(values)]
-            self.missing, values = len(values) - len(present), present
-            low = values.min(initial=inf)
-        with np.errstate(over="ignore", invalid="ignore"):
-            self.total = float(values.sum())
-        self.low, self.high = float(low), float(values.max(initial=-inf))
+    @classmethod
+    @np.errstate(over="ignore", invalid="ignore")
+    def of_numbers(
+        cls, columns: Sequence[Column], values: Floats, remarks: Sequence[Remarks], where: Where
+    ) -> list[Self]:
+        """The tallies of one block of all other columns, which are the rows of `values`."""
+        figures = np.array([values.sum(axis=1), values.min(axis=1), values.max(axis=1)])
+        tallies = []
+        for column, own, said, (total, low, high) in zip(
+            columns, values, remarks, figures.T.tolist(), strict=True
+        ):
+            tally = cls(column, 0, total, low, high, units=said.units, grouped=said.grouped)
+            if not isfinite(total):
+                tally._skip_gaps(own, where)
+            tally._count_codes(own)
+            tally.problem = said.problem or tally.problem
+            tallies.append(tally)
+        return tallies
+
+    def _skip_gaps(self, values: Floats, where: Where) -> None:
+        if (infinite := np.isinf(values)).any():
+            row = int(infinite.argmax())
+            self.problem = self.column.unreadable(str(values[row]), where(row))
+        present = values[np.isfinite(values)]
+        self.missing, self.total = len(values) - len(present), float(present.sum())
+        self.low, self.high = float(present.min(initial=inf)), float(present.max(initial=-inf))
+
+    def _count_codes(self, values: Floats) -> None:
         if codes := {end for end in (self.low, self.high) if _CODE.fullmatch(f"{end:.15g}")}:
             self.codes.update({code: int(np.count_nonzero(values == code)) for code in codes})
-            rest = values[~np.isin(values, list(codes))]
+            rest = values[np.isfinite(values) & ~np.isin(values, list(codes))]
             self.low, self.high = float(rest.min(initial=inf)), float(rest.max(initial=-inf))
 
     def add(self, block: "Tally") -> None:
