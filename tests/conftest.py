@@ -6,7 +6,7 @@ from collections import namedtuple
 import pytest
 
 from fitcheck.cli.main import main
-from fitcheck.reading import decoding, frames, survey
+from fitcheck.reading import decoding, delimited, frames, survey
 
 Run = namedtuple("Run", "status out err")
 
@@ -27,6 +27,7 @@ def blocks(monkeypatch):
 
     def blocks(size):
         monkeypatch.setattr(decoding, "PIECE_BYTES", size)
+        monkeypatch.setattr(delimited, "BLOCK_BYTES", size)
         monkeypatch.setattr(frames, "CHUNK_ROWS", max(size // 40, 1))
         monkeypatch.setattr(survey, "FIRST_ROWS", 30)
 

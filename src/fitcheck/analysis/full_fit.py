@@ -39,7 +39,8 @@ class FullFit:
 
     @cached_property
     def result(self) -> Any:
-        return OLS(self.target, self.columns, hasconst=False).fit()
+        model = OLS(self.target, self.columns, hasconst=False)
+        return _solved(model, self.columns.T, self.fit.triangle.z, robust=False)
 
     @cached_property
     def leverage(self) -> Floats:
@@ -58,7 +59,7 @@ class FullFit:
     @cached_property
     def estimates(self) -> Floats:
         """The coefficients of the terms as written."""
-        estimates: Floats = self.to_literal @ self.result.params * self.fit.triangle.factor.scale
+        estimates: Floats = self.to_literal @ self.fit.triangle.z * self.fit.triangle.factor.scale
         estimates[0] += self.offset
         return estimates
 
@@ -87,16 +88,20 @@ class FullFit:
             if self.weighted
             else OLS(endog, exog, **settings)
         )
-        # model.fit() would solve again from the raw columns, so the solution is handed over.
-        model.rank, model.pinv_wexog = self.fit.rank, self.to_literal @ self.columns.T
-        result = (RegressionResults if self.weighted else OLSResults)(
-            model,
-            self.estimates,
-            self.to_literal @ self.to_literal.T,
-            cov_type="HC3" if self.robust else "nonrobust",
-            use_t=True,
-        )
-        return RegressionResultsWrapper(result)
+        return _solved(model, self.to_literal @ self.columns.T, self.estimates, self.robust)
+
+
+def _solved(model: Any, pseudoinverse: Floats, estimates: Floats, robust: bool) -> Any:
+    """What model.fit() returns, but from our solution: fit() would take an SVD of all rows."""
+    model.rank, model.pinv_wexog = len(estimates), pseudoinverse
+    result = (OLSResults if isinstance(model, OLS) else RegressionResults)(
+        model,
+        estimates,
+        pseudoinverse @ pseudoinverse.T,
+        cov_type="HC3" if robust else "nonrobust",
+        use_t=True,
+    )
+    return RegressionResultsWrapper(result)
 
 
 def full_fit(study: Study, fit: Fit, robust: bool) -> FullFit:

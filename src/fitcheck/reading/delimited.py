@@ -26,7 +26,9 @@ from fitcheck.reading.spool import Spool
 
 _CLOSING_ROWS = 50
 _SAMPLE_LINES = 10
-_COLUMNS_PER_PIECE = 150
+BLOCK_BYTES = 5 * 2**19
+_BLOCK_CELLS = 380_000
+_CELLS_PER_ROW = 5  # what a row costs besides its cells
 _DELIMITER_NAMES = {";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 
 
@@ -116,23 +118,38 @@ class Delimited:
         return rows[:-1]
 
     def _records(self, pieces: Iterator[bytes]) -> Iterator[Records]:
-        # pandas pays a fixed price per column and block, so wide tables get larger blocks.
-        size = decoding.PIECE_BYTES * (0.5 + min(len(self.header) // _COLUMNS_PER_PIECE, 2))
-        rest, line = b"", self.found.last_line + 1
+        size, line = _block_bytes(self.found), self.found.last_line + 1
+        held = [b""]
         try:
-            for piece in chain(pieces, [None]):
-                rest += b"\n" * (rest[-1:] not in b"\n") if piece is None else piece
-                if piece is not None and len(rest) < size:
-                    continue
-                rows, line = scan(rest, self.found.delimiter, line)
-                rest = rest[len(rows.data) :]
-                if rows.lengths.max(initial=0) > MAX_LINE_BYTES:
-                    raise line_too_long(int(rows.lines[rows.lengths.argmax()]))
-                if len(rest) > MAX_LINE_BYTES or (piece is None and rest):
-                    raise unclosed_quote(line) if b"\n" in rest else line_too_long(line)
-                yield rows
+            for piece in pieces:
+                held.append(piece)
+                if sum(map(len, held[1:])) >= max(size, len(held[0])):  # a long row doubles it
+                    rows, line, held = self._split(b"".join(held), line)
+                    yield rows
         except UnicodeError as error:
-            raise decoding.undecodable(error, line + rest.count(b"\n")) from None
+            raise decoding.undecodable(error, line + b"".join(held).count(b"\n")) from None
+        text = b"".join(held)
+        rows, line, held = self._split(text + b"\n" * (text[-1:] not in b"\n"), line)
+        if any(held):
+            raise unclosed_quote(line)
+        yield rows
+
+    def _split(self, text: bytes, line: int) -> tuple[Records, int, list[bytes]]:
+        """The whole rows of the text, the line after them, and what is left over."""
+        rows, line = scan(text, self.found.delimiter, line)
+        rest = text[len(rows.data) :]
+        if rows.lengths.max(initial=0) > MAX_LINE_BYTES:
+            raise line_too_long(int(rows.lines[rows.lengths.argmax()]))
+        if len(rest) > MAX_LINE_BYTES:
+            raise unclosed_quote(line) if b"\n" in rest else line_too_long(line)
+        return rows, line, [rest]
+
+
+def _block_bytes(header: Header) -> float:
+    """Large blocks are quicker, but memory goes by cells and rows, so short ones get less."""
+    rows = header.rows[:50] or [header.cells]
+    row_bytes = sum(len(cell) + 1 for row in rows for cell in row) / len(rows)
+    return min(BLOCK_BYTES, row_bytes * _BLOCK_CELLS / (header.usual_width + _CELLS_PER_ROW))
 
 
 def _opening(pieces: Iterator[bytes]) -> tuple[list[bytes], bytes]:

@@ -12,8 +12,8 @@ from threadpoolctl import threadpool_limits
 
 T = TypeVar("T")
 R = TypeVar("R")
-WORKERS = min(os.cpu_count() or 1, 4)
-_AHEAD = 4
+WORKERS = min(os.cpu_count() or 1, 3)  # more would wait for the one thread that reads
+_AHEAD = 3
 _LARGE_BUFFER = 30 * 2**20
 
 _lock = threading.Lock()
