@@ -54,3 +54,32 @@ def process(*arguments, **settings):
     """Run the command as a process of its own."""
     call = [sys.executable, "-m", "fitcheck", *map(str, arguments)]
     return subprocess.run(call, capture_output=True, timeout=60, **settings)
+
+
+EVERY_COMMAND = [
+    ["compare", SALES, "-t", "sales", "-m", "email,adwords", "+season,rainfall", "--cv", "loo"],
+    ["curve", SALES, "-t", "sales", "--noise", "3"],
+    ["search", SALES, "-t", "sales", "--by", "cp"],
+    ["diagnose", SALES, "-t", "sales", "-f", "adwords,season,week,email"],
+    ["score", SALES, "-a", "sales", "-p", "forecast", "last_year", "--predictors", "3"],
+    ["adjust", "--r2", "0.09", "--rows", "10", "--predictors", "2"],
+    ["columns", SALES],
+]
+HOSTILE = [
+    "[usd]",
+    "[/day]",
+    ":b: *x* _y_ | `z`",
+    "\x1b[31mred",
+    "<script>alert(1)</script>",
+    r"\input{x} & 5%",
+    r"$\frac$",
+    "=1+1",
+    "@SUM(A1)",
+]
+
+
+def hostile_table(folder):
+    """A file whose column names are markup or code somewhere."""
+    values = np.random.default_rng(0).normal(size=(30, len(HOSTILE) + 1))
+    pd.DataFrame(values, columns=[*HOSTILE, "y"]).to_csv(path := folder / "a.csv", index=False)
+    return path

@@ -14,7 +14,7 @@ from fitcheck.model.validation import FULL_LEVERAGE
 
 _LISTED = 5
 _EXTREMES = 25
-_MOST_PANELS = 12
+_MOST_PANELS = 21
 
 
 @dataclass(frozen=True)

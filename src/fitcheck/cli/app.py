@@ -13,9 +13,11 @@ from fitcheck.cli.diagnose import diagnose
 from fitcheck.cli.greedy import GreedyCommand
 from fitcheck.cli.score import score
 from fitcheck.cli.search import search
+from fitcheck.cli.streams import Command, Group
 
 app = typer.Typer(
     name="fitcheck",
+    cls=Group,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     no_args_is_help=True,
@@ -23,7 +25,7 @@ app = typer.Typer(
 )
 for command in (compare, curve, search, diagnose, score, adjust, columns):
     question = (command.__doc__ or "").partition("\n")[0]
-    greedy = GreedyCommand if command in (compare, score) else None
+    greedy = GreedyCommand if command in (compare, score) else Command
     app.command(cls=greedy, short_help=question)(command)
 
 

@@ -3,12 +3,13 @@
 import os
 from typing import Any
 
-from typer.core import TyperCommand
+from fitcheck.cli.streams import Command
 
 _GREEDY = {"--models", "-m", "--predicted", "-p"}
+_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".gz")
 
 
-class GreedyCommand(TyperCommand):
+class GreedyCommand(Command):
     """Repeats a greedy option before each of its values, which is how typer takes a list."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -47,7 +48,11 @@ def _regrouped(args: list[str], with_value: set[str]) -> list[str]:
         else:
             files.append(word)
     if not files and len(values) > 1:
-        paths = [pair for pair in values if os.path.isfile(pair[1])] or values
-        values.remove(paths[-1])
-        files.append(paths[-1][1])
+        paths = [pair for pair in values if _is_path(pair[1])][-1:]
+        values = [pair for pair in values if pair not in paths]
+        files = [path for _, path in paths]
     return [*others, *(word for pair in values for word in pair), "--", *files]
+
+
+def _is_path(word: str) -> bool:
+    return (os.path.exists(word) and not os.path.isdir(word)) or word.lower().endswith(_SUFFIXES)

@@ -1,8 +1,6 @@
-"""The process: its settings, its streams, and its exit status."""
+"""The process: its settings and its exit status."""
 
-import codecs
 import gc
-import io
 import os
 import signal
 import sys
@@ -10,14 +8,13 @@ from typing import NoReturn
 
 from fitcheck.errors import FitcheckError
 
-# One character for one, so that tables stay aligned.
-_PLAIN = dict(zip("²★⚑Δ·•→×✓✗─│┌┐└┘├┤┬┴┼", "2*!d.*>x+x-|+++++++++", strict=True))
-
 
 def main() -> None:
     _tune_process()
     from fitcheck.cli.app import app
+    from fitcheck.cli.streams import use_stand_ins
 
+    use_stand_ins()
     try:
         app(prog_name="fitcheck")
     except FitcheckError as error:
@@ -37,19 +34,6 @@ def _tune_process() -> None:
     gc.set_threshold(200_000, 20, 20)  # imports make many objects and no garbage
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    codecs.register_error("fitcheck", _plain)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="fitcheck")
-
-
-def _plain(error: UnicodeError) -> tuple[str, int]:
-    """Stand-ins for the characters that a stream's encoding lacks."""
-    assert isinstance(error, UnicodeEncodeError)
-    lacking = error.object[error.start : error.end]
-    return "".join(
-        _PLAIN.get(character, ascii(character)[1:-1]) for character in lacking
-    ), error.end
 
 
 def _fail(problem: str, hint: str) -> NoReturn:

@@ -41,7 +41,7 @@ class Delimited:
         self._encoding, pieces = decoding.decode(read, settings.encoding)
         start, sample = _opening(pieces)
         self.found: Header = find_header(sample.decode(), settings.delimiter, wanted)
-        garbled = not tidy("".join(self.found.cells)).isprintable()
+        garbled = not tidy("".join(self.found.cells)).replace("\x1b", "").isprintable()
         if not self.found.mentions and (garbled or 50 * sample.count(0) > len(sample)):
             raise decoding.not_text()
         self.header: Sequence[str] = self.found.names
@@ -118,6 +118,8 @@ class Delimited:
         return rows[:-1]
 
     def _records(self, pieces: Iterator[bytes]) -> Iterator[Records]:
+        # Freeing one large buffer makes glibc reuse smaller ones, where it would map each afresh.
+        bytes(12 * BLOCK_BYTES)
         size, line = _block_bytes(self.found), self.found.last_line + 1
         held = [b""]
         try:

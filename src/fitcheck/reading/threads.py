@@ -14,7 +14,6 @@ T = TypeVar("T")
 R = TypeVar("R")
 WORKERS = min(os.cpu_count() or 1, 3)  # more would wait for the one thread that reads
 _AHEAD = 3
-_LARGE_BUFFER = 30 * 2**20
 
 _lock = threading.Lock()
 _holders: list[None] = []
@@ -23,8 +22,6 @@ _limit = ExitStack()
 
 def ordered_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """Like map(), on threads, reading only a few items ahead."""
-    # Freeing one large buffer makes glibc reuse smaller ones, where it would map each afresh.
-    bytes(_LARGE_BUFFER)
     pending: deque[Future[R]] = deque()
     with ThreadPoolExecutor(WORKERS) as pool:
         for item in items:

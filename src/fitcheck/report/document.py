@@ -7,18 +7,23 @@ from typing import Literal
 from fitcheck.notes import Note
 
 Tone = Literal["plain", "good", "bad", "warn", "quiet"]
-Style = Literal["line", "dots", "guide", "best", "flag"]
+Style = Literal["line", "dots", "bars", "guide", "best", "flag"]
 Colour = Literal["blue", "orange", "green", "red", "purple", "sky", "grey"]
+BAR_WIDTH = 0.28
 
 
 @dataclass(frozen=True)
 class Column:
-    """A column of a table. On a narrow screen those with the highest `spare` go first."""
+    """A column of a table.
+
+    On a narrow screen those with the highest `spare` go first, and `prose` moves under its row.
+    """
 
     heading: str
     cells: Sequence[str]
     numeric: bool = False
     spare: int = 0
+    prose: bool = False
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fitcheck.report.document import Chart, Series
+from fitcheck.report.document import BAR_WIDTH, Chart, Series
 from fitcheck.report.text import inert, shortened
 
 # Okabe and Ito's colour-blind-safe set, each with a marker of its own.
@@ -43,6 +43,12 @@ _NO_DATE: dict[str, dict[str, None]] = {
     "svg": {"Date": None},
     "pdf": {"CreationDate": None},
 }
+_LEGEND: dict[str, Any] = {
+    "loc": "outside lower center",
+    "ncols": 3,
+    "frameon": False,
+    "fontsize": 9,
+}
 _PER_ROW = 3
 _MOST_TICKS = 30
 _FEW_DOTS = 60
@@ -52,7 +58,7 @@ def picture(charts: Sequence[Chart], kind: str, width: float = 7) -> bytes:
     """One picture of these charts, in a grid."""
     columns = min(len(charts), _PER_ROW)
     rows = -(-len(charts) // columns)
-    size = (width, 0.64 * width) if len(charts) == 1 else (4.6 * columns, 3.7 * rows)
+    size = (width, 0.7 * width) if len(charts) == 1 else (4.6 * columns, 3.7 * rows)
     with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         figure = Figure(figsize=size, dpi=130, layout="constrained")
@@ -64,7 +70,7 @@ def picture(charts: Sequence[Chart], kind: str, width: float = 7) -> bytes:
 
 
 def _draw(axes: Axes, chart: Chart) -> None:
-    handles = [axes.plot(series.x, series.y, **_style(series))[0] for series in chart.series]
+    handles = [_plot(axes, series) for series in chart.series]
     axes.set_title(_label(chart.title, 46))
     axes.set_xlabel(_label(chart.x_label, 46))
     axes.set_ylabel(_label(chart.y_label, 36))
@@ -86,13 +92,14 @@ def _draw(axes: Axes, chart: Chart) -> None:
         (h, _label(s.label, 30)) for h, s in zip(handles, chart.series, strict=True) if s.label
     ]
     if named:
-        axes.legend(*zip(*named, strict=True), fontsize=9, framealpha=0.8)
+        axes.figure.legend(*zip(*named, strict=True), **_LEGEND)
 
 
-def _style(series: Series) -> dict[str, Any]:
+def _plot(axes: Axes, series: Series) -> Any:
     colour, marker = _LOOKS[series.colour]
+    if series.style == "bars":
+        return axes.bar(series.x, series.y, BAR_WIDTH, color=colour)
     few = len(series.x) <= _FEW_DOTS
-    hollow = {"linestyle": "", "markerfacecolor": "none", "markeredgewidth": 1.5}
     styles: dict[str, dict[str, Any]] = {
         "line": {"marker": marker * few, "markersize": 4},
         "guide": {"linestyle": "--", "linewidth": 1},
@@ -103,10 +110,10 @@ def _style(series: Series) -> dict[str, Any]:
             "markeredgewidth": 0,
             "alpha": 0.9 if few else 0.5,
         },
-        "best": {**hollow, "marker": "*", "markersize": 22},
-        "flag": {**hollow, "marker": marker, "markersize": 14 if few else 6},
+        "best": {"linestyle": "", "marker": "*", "markersize": 15},
+        "flag": {"linestyle": "", "marker": marker, "markersize": 8 if few else 4},
     }
-    return {"color": colour, **styles[series.style]}
+    return axes.plot(series.x, series.y, color=colour, **styles[series.style])[0]
 
 
 def _label(text: str, most: int) -> str:

@@ -1,21 +1,16 @@
-"""A report in the terminal. Text wraps and spare columns go, but no figure is ever cut."""
+"""A report in the terminal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import chain
 
-import rich.table
-from rich.cells import cell_len
-from rich.console import Console, RenderableType
-from rich.padding import Padding
+from rich.console import Console
 from rich.text import Text
 
-from fitcheck.report.document import Chart, Code, Column, Report, Table
+from fitcheck.report.document import Chart, Code, Report, Table
+from fitcheck.report.formats.terminal_table import table_lines
 from fitcheck.report.text import inert
 
-_STYLES = {"plain": "", "good": "bold green", "bad": "red", "warn": "yellow", "quiet": "dim"}
-_GAP = 2
 _WIDEST = 120
-_COMFORTABLE = 18
 _NARROWEST = 12
 
 
@@ -52,41 +47,4 @@ def _block(block: Table | Code | Chart, console: Console, width: int) -> Iterato
     elif isinstance(block, Code):
         yield from (Text(f"  {inert(line)}", "cyan") for line in block.text.split("\n"))
     else:
-        yield from _table(block, console, width)
-
-
-def _table(table: Table, console: Console, width: int) -> Iterator[Text]:
-    columns, widths = _fitted(table.all_columns, width - _GAP)
-    grid = rich.table.Table(box=None, padding=(0, _GAP, 0, 0), pad_edge=False, header_style="dim")
-    for column, own in zip(columns, widths, strict=True):
-        justify: rich.console.JustifyMethod = "right" if column.numeric else "left"
-        grid.add_column(Text(column.heading), justify=justify, width=own, overflow="fold")
-    for tone, *cells in zip(table.row_tones, *(column.cells for column in columns), strict=True):
-        grid.add_row(*(Text(inert(cell), _STYLES[tone]) for cell in cells))
-    return _lines(Padding(grid, (0, 0, 0, _GAP)), console, sum(widths) + _GAP * (len(widths) + 1))
-
-
-def _lines(renderable: RenderableType, console: Console, width: int) -> Iterator[Text]:
-    """Rendered at its own width, whatever the console's."""
-    for segments in console.render_lines(renderable, console.options.update_width(width)):
-        yield Text.assemble(*((segment.text, segment.style or "") for segment in segments))
-
-
-def _fitted(columns: Sequence[Column], room: int) -> tuple[list[Column], list[int]]:
-    """The columns that fit, and their widths."""
-    natural = {
-        id(column): max(cell_len(inert(cell)) for cell in [column.heading, *column.cells])
-        for column in columns
-    }
-
-    def widths(kept: Sequence[Column], cap: int) -> list[int]:
-        return [natural[id(c)] if c.numeric else min(natural[id(c)], cap) for c in kept]
-
-    def fits(kept: Sequence[Column], cap: int) -> bool:
-        return sum(widths(kept, cap)) + _GAP * (len(kept) - 1) <= room
-
-    kept = list(columns)
-    while not fits(kept, _COMFORTABLE) and (spare := max(column.spare for column in kept)):
-        kept = [column for column in kept if column.spare != spare]
-    cap = next((cap for cap in range(room, 8, -1) if fits(kept, cap)), 8)
-    return kept, widths(kept, cap)
+        yield from table_lines(block, console, width)

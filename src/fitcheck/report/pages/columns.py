@@ -14,7 +14,7 @@ def report(result: Overview) -> Report:
             Column("Column", [column.name for column in found]),
             Column("Read as", [column.type for column in found]),
             Column("Missing", [f"{column.missing:,}" for column in found], numeric=True),
-            Column("Values", [_values(column) for column in found], spare=1),
+            Column("Values", [_values(column) for column in found], prose=True),
             Column("Feature", ["yes" if c.usable else f"no: {c.reason}" for c in found]),
         ],
         tones=["plain" if column.usable else "warn" for column in found],

@@ -1,15 +1,17 @@
 """The report of `compare`."""
 
+from dataclasses import replace
+
 from fitcheck.analysis.comparison import Comparison
 from fitcheck.analysis.models import Effect, Model
 from fitcheck.notes import counted, listed
-from fitcheck.report.document import Chart, Column, Report, Table
+from fitcheck.report.document import BAR_WIDTH, Chart, Column, Report, Series, Table
 from fitcheck.report.pages.models import (
     adjusted,
     best_model,
     criterion,
+    figure_series,
     model_table,
-    r2_series,
     subject,
 )
 from fitcheck.report.text import FLAG, delta, p_value, significant
@@ -17,7 +19,7 @@ from fitcheck.report.text import FLAG, delta, p_value, significant
 
 def report(result: Comparison) -> Report:
     models = result.models
-    features = Column("Features", [_features(result, model) for model in models])
+    features = Column("Features", [_features(result, model) for model in models], prose=True)
     figures = [criterion("AIC", models, spare=2), criterion("BIC", models, spare=1)]
     tables = [model_table(result, models, features, figures), _flags(result), _nested(result)]
     shown = [table for table in tables if table.columns[0].cells]
@@ -96,8 +98,24 @@ def _nested(result: Comparison) -> Table:
 
 
 def _chart(result: Comparison) -> Chart:
-    places = [float(at) for at in range(len(result.models))]
-    flagged = [model.name for model in result.models if model.flagged]
-    series = r2_series(result, places, "dots", flagged, "has a flagged feature")
-    ticks = [(at, model.name) for at, model in zip(places, result.models, strict=True)]
+    """Bars side by side for each model, with its marks above them."""
+    models, places = result.models, range(len(result.models))
+    bars = figure_series(result, places, "bars")
+    bars = [
+        replace(each, x=[x + (at - (len(bars) - 1) / 2) * BAR_WIDTH for x in each.x])
+        for at, each in enumerate(bars)
+    ]
+    step = 0.06 * max(model.r2 for model in models)
+    above = [
+        model.r2 + step * (1 + (model.name == result.best and bool(model.flagged)))
+        for model in models
+    ]
+    flagged = [at for at in places if models[at].flagged]
+    best = [at for at in places if models[at].name == result.best]
+    marks = [
+        Series("has a flagged feature", flagged, [above[at] for at in flagged], "flag", "red"),
+        Series("best", best, [models[at].r2 + step for at in best], "best", "green"),
+    ]
+    ticks = [(at, models[at].name) for at in places]
+    series = [each for each in bars + marks if each.x]
     return Chart(f"R² and adjusted R² for {result.target}", "Model", "R²", series, ticks)

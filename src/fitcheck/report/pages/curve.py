@@ -9,9 +9,7 @@ from fitcheck.report.text import delta, fixed
 
 def report(result: Curve) -> Report:
     models = result.models
-    chart = r2_chart(
-        result, "R² as features are added", "Number of features", result.falls, "adjusted R² falls"
-    )
+    chart = r2_chart(result, "R² as features are added", result.falls)
     added = Column("Adds", [model.features[-1] for model in models])
     changes = [
         Column("ΔR²", ["", *(delta(step.delta_r2) for step in result.nested)], True, spare=2),

@@ -96,8 +96,8 @@ def _checks(result: Diagnosis) -> Table:
     return Table(
         "Checks",
         [
-            Column("Finding", [check.message for check in checks]),
             Column("Test", names),
+            Column("Finding", [check.message for check in checks], prose=True),
             Column("Value", [significant(check.statistic, 3) for check in checks], True, spare=1),
             Column("p", ["" if c.p is None else p_value(c.p) for c in checks], numeric=True),
         ],

@@ -5,10 +5,15 @@ from collections.abc import Collection, Sequence
 from fitcheck.analysis.comparison import Comparison, Fitted
 from fitcheck.analysis.models import Model
 from fitcheck.notes import counted
-from fitcheck.report.document import Chart, Column, Series, Style, Table, Tone
+from fitcheck.report.document import Chart, Colour, Column, Series, Style, Table, Tone
 from fitcheck.report.text import BEST, FLAG, fixed, r2_decimals
 
 _MOST_TICKS = 12
+_FIGURES: list[tuple[str, str, Colour]] = [
+    ("r2", "R²", "blue"),
+    ("adj_r2", "adjusted R²", "orange"),
+    ("cv_r2", "cross-validated R²", "purple"),
+]
 
 
 def subject(result: Fitted) -> str:
@@ -53,36 +58,28 @@ def criterion(heading: str, models: Sequence[Model], spare: int) -> Column:
     return Column(heading, cells, numeric=True, spare=spare)
 
 
-def r2_chart(
-    result: Comparison, title: str, x_label: str, flagged: Collection[str], flag_label: str
-) -> Chart:
+def r2_chart(result: Comparison, title: str, falls: Collection[str] = ()) -> Chart:
     """R² and adjusted R² against the number of features."""
     sizes = [len(model.features) for model in result.models]
-    step = -(-len(sizes) // _MOST_TICKS)
-    ticks = [(float(size), str(size)) for size in sizes[::step]]
-    series = r2_series(result, sizes, "line", flagged, flag_label)
-    return Chart(title, x_label, "R²", series, ticks)
 
-
-def r2_series(
-    result: Comparison, x: Sequence[float], style: Style, flagged: Collection[str], flag_label: str
-) -> list[Series]:
-    def points(
-        figure: str, names: Collection[str] | None = None
-    ) -> tuple[list[float], list[float]]:
-        pairs = [
-            (at, value)
-            for at, model in zip(x, result.models, strict=True)
-            if (value := getattr(model, figure)) is not None
-            and (names is None or model.name in names)
-        ]
-        return [at for at, _ in pairs], [value for _, value in pairs]
+    def marks(names: Collection[str | None]) -> tuple[list[float], list[float]]:
+        marked = [model for model in result.models if model.name in names]
+        return [len(m.features) for m in marked], [m.adj_r2 or 0 for m in marked]
 
     series = [
-        Series("R²", *points("r2"), style, "blue"),
-        Series("adjusted R²", *points("adj_r2"), style, "orange"),
-        Series("cross-validated R²", *points("cv_r2"), style, "purple"),
-        Series(flag_label, *points("adj_r2", flagged), "flag", "red"),
-        Series("best", *points("adj_r2", [result.best or ""]), "best", "green"),
+        *figure_series(result, sizes, "line"),
+        Series("adjusted R² falls", *marks(falls), "flag", "red"),
+        Series("best", *marks([result.best]), "best", "green"),
     ]
-    return [each for each in series if each.x]
+    ticks = [(size, str(size)) for size in sizes[:: -(-len(sizes) // _MOST_TICKS)]]
+    return Chart(title, "Number of features", "R²", [each for each in series if each.x], ticks)
+
+
+def figure_series(result: Comparison, places: Sequence[float], style: Style) -> list[Series]:
+    """A series for each kind of R² that any model has."""
+    series = []
+    for figure, label, colour in _FIGURES:
+        values = (getattr(model, figure) for model in result.models)
+        if points := {x: y for x, y in zip(places, values, strict=True) if y is not None}:
+            series.append(Series(label, list(points), list(points.values()), style, colour))
+    return series

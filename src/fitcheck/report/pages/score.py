@@ -28,7 +28,8 @@ def report(result: Score) -> Report:
         ["good" if each is best else "plain" for each in found],
     )
     sums = Table(
-        "Sums of squares", [names, *(_figures(result, name) for name in ["RSS", "ESS", "TSS"])]
+        "Sums of squares",
+        [names, *(_figures(result, name, int(name == "ESS")) for name in ["RSS", "ESS", "TSS"])],
     )
     answer = (
         f"{'Best: ' * (len(found) > 1)}{best.name} has R² {fixed(best.r2, decimals)}, "

@@ -21,7 +21,7 @@ _CRITERIA = {"adj-r2": "adjusted R²", "aic": "AIC", "bic": "BIC", "cp": "Cp"}
 def report(result: Search, command: str = "") -> Report:
     """`command` is the compare command for the finalists."""
     models, best = result.models, best_model(result)
-    chart = r2_chart(result, "The best subset of each size", "Number of features", (), "")
+    chart = r2_chart(result, "The best subset of each size")
     steps = [_against(model, last) for last, model in zip([None, *models], models, strict=False)]
     blocks: list[Table | Code | Chart] = [chart, _table(result, models, steps, "")]
     if others := result.runners_up:
@@ -44,7 +44,7 @@ def _answer(result: Search) -> str:
 def _table(result: Search, models: Sequence[Model], features: list[str], title: str) -> Table:
     chosen = "BIC" if result.by == "adj-r2" else _CRITERIA[result.by]
     figures = [criterion(chosen, models, spare=int(result.by == "adj-r2"))]
-    return model_table(result, models, Column("Features", features), figures, title)
+    return model_table(result, models, Column("Features", features, prose=True), figures, title)
 
 
 def _against(model: Model, other: Model | None) -> str:

@@ -1,0 +1,81 @@
+"""Seeded input files for the benchmark. Each is written once, in slices, and then reused."""
+
+import sys
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+SLICE = 100_000
+REGIONS = np.array(["north", "south", "east", "west", "central"])
+
+
+def standard(random, rows, features=20, labels=REGIONS):
+    """Numbers x0, x1, ..., a text column g, and a target y that depends on a few of them."""
+    numbers = random.normal(size=(rows, features))
+    frame = pd.DataFrame(numbers).add_prefix("x")
+    return frame.assign(
+        g=random.choice(labels, rows), y=numbers[:, :5].sum(axis=1) + random.normal(size=rows)
+    ).round(5)
+
+
+def messy(random, rows):
+    """With integers, gaps, and labels that need quotes."""
+    frame = standard(random, rows, labels=np.char.add(REGIONS, ", inland"))
+    for name in ("x1", "x2", "x3", "x4", "x5"):
+        frame[name] = (frame[name] * 1000).astype(int)
+    for name in ("x6", "x7", "x8"):
+        frame[name] = frame[name].mask(random.random(rows) < 0.02)
+    return frame
+
+
+def currency(random, rows):
+    frame = standard(random, rows)
+    numbers = frame.columns.drop("g")
+    return frame.assign(**{name: "$" + frame[name].astype(str) for name in numbers})
+
+
+def correlated(random, rows, features):
+    numbers = random.normal(size=(rows, features)) + random.normal(size=(rows, 1))
+    slopes = 0.3 * random.normal(size=features) * (random.random(features) < 0.4)
+    frame = pd.DataFrame(numbers).add_prefix("x")
+    return frame.assign(y=numbers @ slopes + 2 * random.normal(size=rows)).round(5)
+
+
+FILES = {
+    "200.csv": (200, standard),
+    "100k.csv": (100_000, standard),
+    "200k.csv": (200_000, standard),
+    "1m.csv": (1_000_000, standard),
+    "2m.csv": (2_000_000, standard),
+    "20m.csv": (20_000_000, standard),
+    "messy.csv": (2_000_000, messy),
+    "commas.csv": (2_000_000, standard),
+    "currency.csv": (2_000_000, currency),
+    "1m.csv.gz": (1_000_000, standard),
+    "20k.xlsx": (20_000, standard),
+    "wide.csv": (20_000, partial(standard, features=500)),
+    "labels.csv": (200_000, partial(standard, labels=[f"shop {i}" for i in range(500)])),
+    **{f"search{p}.csv": (1_000, partial(correlated, features=p)) for p in (40, 50, 60)},
+}
+
+
+def ensure(folder, name):
+    if (path := folder / name).exists():
+        return
+    (rows, make), random = FILES[name], np.random.default_rng(2027)
+    draft = folder / f"draft-{name}"
+    draft.unlink(missing_ok=True)
+    dialect = {"sep": ";", "decimal": ","} if name == "commas.csv" else {}
+    for start in range(0, rows, SLICE):
+        frame = make(random, min(SLICE, rows - start))
+        if name.endswith(".xlsx"):
+            frame.to_excel(draft, index=False)
+        else:
+            frame.to_csv(draft, mode="a", header=not start, index=False, **dialect)
+    draft.rename(path)
+
+
+if __name__ == "__main__":
+    ensure(Path(sys.argv[1]), sys.argv[2])

@@ -1,0 +1,36 @@
+# The same jobs in R: Rscript peers.R lm|fixest|leaps FILE [MODEL...]. Prints adjusted R².
+arguments <- commandArgs(trailingOnly = TRUE)
+peer <- arguments[1]
+models <- strsplit(arguments[-c(1, 2)], ",", fixed = TRUE)
+threads <- parallel::detectCores()
+wanted <- if (length(models)) union("y", unlist(models))
+table <- data.table::fread(arguments[2], select = wanted, nThread = threads,
+                           stringsAsFactors = TRUE, showProgress = FALSE)
+table <- na.omit(table)
+
+partial_f <- function(estimates, covariance, features) {
+  owner <- ifelse(names(estimates) %in% features, names(estimates), substr(names(estimates), 1, 1))
+  vapply(features, function(feature) {
+    at <- owner == feature
+    drop(estimates[at] %*% solve(covariance[at, at], estimates[at])) / sum(at)
+  }, numeric(1))
+}
+
+adjusted <- function(features) {
+  formula <- reformulate(features, "y")
+  if (peer == "lm") {
+    fit <- summary(lm(formula, table))
+    partial_f(fit$coefficients[, 1], vcov(fit), features)
+    return(fit$adj.r.squared)
+  }
+  fit <- fixest::feols(formula, table, nthreads = threads, vcov = "iid")
+  partial_f(coef(fit), vcov(fit), features)
+  fixest::r2(fit, "ar2")
+}
+
+figures <- if (peer == "leaps") {
+  summary(leaps::regsubsets(y ~ ., table, nvmax = ncol(table), really.big = TRUE))$adjr2
+} else {
+  vapply(models, adjusted, numeric(1))
+}
+cat(sprintf("%.15g", figures), "\n")

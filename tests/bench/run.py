@@ -1,0 +1,174 @@
+"""Times fitcheck against its peers: python tests/bench/run.py [--runs N] [--data DIR] [WORD...]
+
+Whole processes run in turn, and the quickest run of each counts. A WORD picks the jobs whose
+names hold it. Needs Linux or macOS. A peer that is not installed is skipped.
+"""
+
+import argparse
+import json
+import math
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+HERE = Path(__file__).parent.resolve()
+PYTHON = shlex.quote(sys.executable)
+FITCHECK = shlex.quote(str(Path(sys.executable).with_name("fitcheck")))
+
+
+def first(count, *more):
+    return ",".join([*(f"x{i}" for i in range(count)), *more])
+
+
+THREE = f"{first(5)} {first(10, 'g')} {first(20, 'g')}"
+HUNDRED = " ".join(
+    ",".join([*(f"x{(start + i) % 20}" for i in range(size)), "g"])
+    for start in range(20)
+    for size in (3, 7, 11, 15, 19)
+)
+
+
+def ours(command, file, options="", output="--json"):
+    return f"{FITCHECK} {command} {file} {options} {output}"
+
+
+def compare(file, models=THREE, options="", output="--json"):
+    return ours("compare", file, f"--target y --models {models} {options}", output)
+
+
+def peer(name, file, models=THREE):
+    if name in ("lm", "fixest", "leaps"):
+        return f"Rscript {shlex.quote(str(HERE / 'peers.R'))} {name} {file} {models}"
+    return f"{PYTHON} {shlex.quote(str(HERE / 'peers.py'))} {name} {file} {models}"
+
+
+def against_all(file, models=THREE, names=("fixest", "lm", "statsmodels")):
+    peers = {name: peer(name.replace("statsmodels", "compare"), file, models) for name in names}
+    return compare(file, models), peers
+
+
+def imports(modules):
+    return {f"import {modules}": f"{PYTHON} -c 'import {modules}'"}
+
+
+def jobs():
+    """For each job, fitcheck's command and the commands that it is set against."""
+    plain, small = {"plain compare": compare("2m.csv")}, {"JSON": compare("200.csv")}
+    light = imports("typer, rich.table")
+    yield (
+        "200 rows",
+        compare("200.csv", output=""),
+        (against_all("200.csv")[1] | imports("typer, pandas, scipy.special, rich.table")),
+    )
+    yield "100,000 rows", *against_all("100k.csv")
+    yield "2 million rows", *against_all("2m.csv")
+    yield "gaps, integers, quotes", *against_all("messy.csv", names=["fixest"])
+    yield "200,000 rows", compare("200k.csv"), {}
+    yield "20 million rows", compare("20m.csv"), {}
+    yield "from a pipe", f"cat 2m.csv | {compare('-')}", plain
+    yield "decimal commas", compare("commas.csv"), plain
+    yield "currency signs", compare("currency.csv"), plain
+    yield "100 models", compare("2m.csv", HUNDRED), {"3 models": compare("2m.csv")}
+    for cv in ("10", "loo"):
+        yield f"--cv {cv}", compare("2m.csv", options=f"--cv {cv}"), plain
+    yield "5 of 500 columns", *against_all("wide.csv", first(4), ["fixest", "lm"])
+    yield "500 features", *against_all("wide.csv", first(500), ["fixest", "lm"])
+    yield "500 labels", *against_all("labels.csv", first(5, "g"), ["fixest"])
+    yield "gzip", *against_all("1m.csv.gz", names=["statsmodels"])
+    yield "Excel", *against_all("20k.xlsx", names=["statsmodels"])
+    yield "DataFrame", peer("api", "1m.csv"), {"statsmodels": peer("compare", "1m.csv")}
+    for p in (40, 50, 60):
+        leaps = {"leaps": peer("leaps", "search40.csv", "")} if p == 40 else {}
+        yield f"search, {p} features", ours("search", f"search{p}.csv", "--target y"), leaps
+    for name, file in (("100,000", "100k.csv"), ("1 million", "1m.csv")):
+        options = f"--target y --features {first(20)}"
+        other = {"statsmodels": peer("diagnose", file, first(20))}
+        yield f"diagnose, {name} rows", ours("diagnose", file, options), other
+    yield "curve, 2 million rows", ours("curve", "2m.csv", "--target y", ""), plain
+    yield "curve, 500 features", ours("curve", "wide.csv", "--target y", ""), {}
+    yield (
+        "score",
+        ours("score", "2m.csv", "--actual y --predicted x0 x1 --predictors 1"),
+        {"scikit-learn": peer("score", "2m.csv", "x0 x1")},
+    )
+    yield "columns", ours("columns", "2m.csv"), {"describe()": peer("columns", "2m.csv", "")}
+    for name in ("csv", "markdown", "latex", "html"):
+        yield f"--format {name}", compare("200.csv", output=f"--format {name}"), small
+    yield "--plot", compare("200.csv", output="--plot chart.png"), small
+    yield "--help", f"{FITCHECK} --help", light
+    yield "adjust", f"{FITCHECK} adjust --r2 0.8 --rows 30 --predictors 5", light
+
+
+def measure(command, folder):
+    """Seconds, peak megabytes and adjusted R² figures of one run, or None if it fails."""
+    with tempfile.TemporaryFile() as out:
+        started = time.perf_counter()
+        process = subprocess.Popen(
+            command, shell=True, cwd=folder, stdout=out, stderr=subprocess.DEVNULL
+        )
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+        out.seek(0)
+        megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+        return None if process.returncode else (seconds, megabytes, figures(out.read().decode()))
+
+
+def figures(output):
+    if output.startswith("{"):
+        answer = json.loads(output)
+        models = answer.get("models") or answer.get("predictions") or [answer.get("model")]
+        return [model["adj_r2"] for model in models if model]
+    try:
+        return [float(word) for word in output.split()]
+    except ValueError:
+        return []
+
+
+def report(name, command, peers, folder, runs):
+    commands = {"": command} | peers
+    for file in {
+        word
+        for each in commands.values()
+        for word in each.split()
+        if word.endswith((".csv", ".gz", ".xlsx"))
+    }:
+        subprocess.run([sys.executable, HERE / "inputs.py", folder, file], check=True)
+    rounds = [{key: measure(each, folder) for key, each in commands.items()} for _ in range(runs)]
+    best = {key: min(found) for key in commands if all(found := [r[key] for r in rounds])}
+    if "" not in best:
+        sys.exit(f"{name}: fitcheck failed: {command}")
+    seconds, megabytes, answer = best.pop("")
+    if "--target" in command and not answer and "Rscript" in "".join(peers.values()):
+        answer = measure(f"{command} --json", folder)[2]
+    against = [f"{key}: skipped" for key in peers if key not in best]
+    for key, (their_seconds, their_megabytes, theirs) in best.items():
+        comparable = answer and theirs and key != "3 models"
+        if comparable and not all(
+            math.isclose(a, b, rel_tol=1e-8) for a, b in zip(answer, theirs, strict=True)
+        ):
+            sys.exit(f"{name}: fitcheck gives {answer}, but {key} gives {theirs}")
+        ratio = their_seconds / seconds
+        said = f"{ratio:.1f}× as fast as" if ratio >= 1.05 else f"{1 / ratio:.2f}× the time of"
+        against.append(f"{said} {key} ({their_seconds:.2f} s, {their_megabytes:,.0f} MB)")
+    print(f"| {name} | {seconds:.2f} | {megabytes:,.0f} | {'; '.join(against)} |", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*", default=[""])
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--data", type=Path, default=Path(tempfile.gettempdir(), "fitcheck-bench"))
+    arguments = parser.parse_args()
+    arguments.data.mkdir(exist_ok=True)
+    print("| Job | Seconds | Peak MB | Against |\n|---|--:|--:|---|")
+    for name, command, peers in jobs():
+        if any(word in name for word in arguments.words):
+            report(name, command, peers, arguments.data, arguments.runs)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,66 @@
+import json
+import shlex
+
+import pytest
+from support import SALES
+
+import fitcheck
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "FILE --target sales --models email +season --json",
+        "--json --target sales --models email +season FILE",
+        "--models email +season --json FILE --target=sales",
+        "FILE -t sales --models=email -m +season --json",
+        "-t sales --json --missing -200 -m email +season -- FILE",
+        "-t sales -m email +season FILE --missing --models --format json",
+    ],
+)
+def test_models_and_the_file_in_any_order(cli, words):
+    run = cli("compare", *(SALES if word == "FILE" else word for word in words.split()))
+    features = [model["features"] for model in json.loads(run.out)["models"]]
+    assert features == [["email"], ["email", "season"]]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("FILE -t sales --models --json", "--models"),
+        ("FILE -m email --target", "--target"),
+        ("-t sales -m email adwords", "FILE"),
+        ("-t sales -m email absent.csv", "no file absent.csv"),
+        ("FILE -t sales -m emial", "Did you mean 'email'?"),
+        ("FILE -t sales -m email --json --format csv", "contradicts"),
+        ("FILE -t sales -m email --decimal x", "--decimal cannot be"),
+        ("FILE -t sales -m email --delimiter ab", "cannot be a delimiter"),
+        ("FILE -t sales -m email --sheet 2", "not a workbook"),
+        ("FILE -t sales -m email --categorical nope", "no column 'nope'"),
+        ("FILE -t sales -m email --plot a.gif", ".png, .svg or .pdf"),
+    ],
+)
+def test_a_problem_exits_2_with_nothing_on_stdout(cli, words, message):
+    run = cli("compare", *(SALES if word == "FILE" else word for word in words.split()))
+    assert (run.status, run.out) == (2, "")
+    assert message in run.err
+
+
+def test_fail_on_flag(cli):
+    call = ["compare", SALES, "-t", "sales", "--json", "-m", "adwords"]
+    assert cli(*call, "--fail-on-flag").status == cli(*call, "+email").status == 0
+    run = cli(*call, "+email", "--fail-on-flag")
+    assert (run.status, json.loads(run.out)["models"][1]["flagged"]) == (1, ["email"])
+
+
+def test_version(cli):
+    assert cli("--version").out == f"fitcheck {fitcheck.__version__}\n"
+
+
+def test_the_command_that_search_prints_gives_its_figures(cli):
+    call = ["search", SALES, "-t", "log(sales)", "--categorical", "price", "--weights", "email"]
+    printed = next(line for line in cli(*call).out.splitlines() if "fitcheck compare" in line)
+    again = json.loads(cli(*shlex.split(printed)[1:], "--json").out)
+    found = json.loads(cli(*call, "--json").out)
+    best = next(model for model in found["models"] if model["name"] == found["best"])
+    assert again["models"][0]["r2"] == pytest.approx(best["r2"])
