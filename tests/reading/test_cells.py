@@ -140,7 +140,7 @@ def test_gaps_among_numbers(write, gap):
         ("NA,EU,NA,EU,AS,AS", {}),
         ("north,South,North ,SOUTH,west, west", {}),
         ("AA,Aa,AA,Aa,aa,aa", {}),
-        ("no,yes,No,YES,maybe,maybe", {}),
+        ("no,yes,No,YES,maybe.,maybe\0", {}),
         ("café,tea,cafe\u0301,tea,-,-", {}),
         ("Total,Men,Total,Men,Women,Women", {}),
         ("1,2,1.0,2,3,3", {"categorical": "x"}),

@@ -26,9 +26,9 @@ def spelling(text: str) -> str:
 
 
 def key_of(label: str) -> str:
-    """What identifies a label. Case matters only in short codes, such as AA and Aa."""
-    folded = label.casefold()
-    return folded if len(label) > 2 or folded in _SHORT_WORDS else label
+    """What identifies a label. Case and a closing full stop matter only in short codes."""
+    folded = re.sub(r"(?<=\w\w)\.$", "", label.casefold())
+    return folded if len(folded) > 2 or folded in _SHORT_WORDS else label
 
 
 def na_is_a_code(others: Collection[str]) -> bool:

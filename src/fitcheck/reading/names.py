@@ -8,10 +8,12 @@ from collections.abc import Iterable, Sequence
 from fitcheck.errors import FitcheckError
 from fitcheck.notes import listed, quoted
 
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b"))
+
 
 def tidy(text: str) -> str:
     """The text without differences of Unicode form and spacing."""
-    return " ".join(unicodedata.normalize("NFKC", text).replace("\u200b", "").split())
+    return " ".join(unicodedata.normalize("NFKC", text).translate(_INVISIBLE).split())
 
 
 def fold(text: str) -> str:
