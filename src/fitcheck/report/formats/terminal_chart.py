@@ -49,16 +49,18 @@ def _plot(chart: Chart, width: int) -> str:
         if series.style != "guide":
             marker = plotext.marker(_symbol(series), _COLOURS[series.colour])
             figure.draw(figure.signal(*_one_per_cell(series), marker=marker))
-    x_ticks = chart.x_ticks or _round_ticks([x for s in chart.series for x in s.x], width // 12)
-    y_ticks = _round_ticks([y for series in chart.series for y in series.y], 6)
-    for axis, ticks in (("x", x_ticks), ("y", y_ticks)):
+    for axis, given, most in (("x", chart.x_ticks, width // 12), ("y", (), 7)):
+        values = [value for series in chart.series for value in getattr(series, axis)]
+        low, high = min(values), max(values)
+        ticks = given or _round_ticks(low, high, most)
+        margin = (abs(low) or 1) / 10 if math.isclose(low, high, rel_tol=1e-12) else 0
+        figure.ruler(axis).lim(low - margin, high + margin)
         figure.ruler(axis).ticks([at for at, _ in ticks], [label for _, label in ticks])
     return str(figure.build().string())
 
 
-def _round_ticks(values: list[float], most: int) -> list[tuple[float, str]]:
+def _round_ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:
     """Multiples of 1, 2 or 5: plotext's own ticks read like 8.2e2 and -6.1e1."""
-    low, high = min(values), max(values)
     if math.isclose(low, high, rel_tol=1e-12):
         return [(low, significant(low))]
     power = math.floor(math.log10((high - low) / most))

@@ -39,7 +39,7 @@ def _named_checks(result: Diagnosis) -> list[tuple[str, str, Check]]:
         ("Breusch-Pagan", "uneven spread", checks.breusch_pagan),
         ("RESET", "a missed curve", checks.reset),
         ("Jarque-Bera", "non-normal residuals", checks.jarque_bera),
-        ("Durbin-Watson", "linked neighbours", checks.durbin_watson),
+        ("Durbin-Watson", "autocorrelated residuals", checks.durbin_watson),
     ]
 
 
