@@ -14,7 +14,7 @@ from fitcheck.analysis.result import NOT_IN_JSON, Result, plain
 from fitcheck.arrays import Floats
 from fitcheck.errors import FitcheckError
 from fitcheck.model import randomness
-from fitcheck.model.factor import out_of_range
+from fitcheck.model.design import out_of_range
 from fitcheck.notes import Note, counted, listed, quoted
 from fitcheck.reading.containers import Data
 from fitcheck.reading.options import ReadOptions, as_texts

@@ -23,6 +23,7 @@ from fitcheck.reading.table import Block
 
 _SLICE_CELLS = 2**20
 _MANY_LABELS = 12
+_MOST_DIGITS = 100
 Cells = tuple[Ints, list[tuple[str, ...]]]
 _FUNCTIONS = {"log": np.log, "sqrt": np.sqrt}
 
@@ -56,6 +57,8 @@ class Design:
         needed = (self.divisors(each) for term in [*terms, target] for each in term.ascending)
         basis = dict.fromkeys(filter(None, chain.from_iterable(needed)))
         check_width((monomial, ()) for monomial in basis)
+        for monomial in basis:
+            self._check_range(monomial)
         self._group = self._widest_label(list(basis))
         given = {self._group, *(((atom, 1),) for atom in self.scaling)}
         self._derived = [(each, self.text_of(each)) for each in basis if each not in given]
@@ -170,6 +173,15 @@ class Design:
         exponent = math.frexp(spread or abs(centre) or 1)[1]
         return centre, 2.0 ** min(max(exponent, -1000), 1000)
 
+    def _check_range(self, monomial: Monomial) -> None:
+        sizes = [(*self.scaling[atom], power) for atom, power in monomial if atom in self.scaling]
+        digits = sum(
+            power * (abs(math.log10(scale)) + math.log10(1 + abs(centre) / scale))
+            for centre, scale, power in sizes
+        )
+        if digits > _MOST_DIGITS:
+            raise out_of_range()
+
     def _widest_label(self, basis: list[Monomial]) -> Monomial:
         widths: dict[Monomial, int] = {
             monomial: self.columns[text[0]].distinct
@@ -178,6 +190,12 @@ class Design:
         }
         widest = max(widths, key=widths.__getitem__, default=ONE[0])
         return widest if widths.get(widest, 0) >= _MANY_LABELS else ONE[0]
+
+
+def out_of_range() -> FitcheckError:
+    return FitcheckError(
+        "Some values are too large or too small to square.", "Rescale them, or use lower powers."
+    )
 
 
 def _in_domain(atom: Atom, values: Floats) -> Mask:

@@ -10,13 +10,12 @@ from itertools import chain
 import numpy as np
 
 from fitcheck.arrays import Floats, Ints
-from fitcheck.errors import FitcheckError
-from fitcheck.model.design import Design
+from fitcheck.model.design import Design, out_of_range
 from fitcheck.model.rows import ONE, Key, Rows, fold, numbered
 from fitcheck.model.terms import Atom, Monomial, Term, degree
 
 INTERCEPT = Term("(Intercept)", frozenset([()]), ())
-_LARGEST = 1e150
+_LARGEST = 1e50
 
 
 @dataclass(frozen=True)
@@ -114,16 +113,13 @@ class Factor:
         lowers = [lower for lower in self.design.divisors(monomial) if lower not in without]
         labels = self._combinations[monomial]
         index = np.array([[self.index[lower, label] for lower in lowers] for label in labels])
-        try:
-            weights = [
-                math.prod(
-                    self._binomial(atom, power, dict(lower).get(atom, 0)) for atom, power in numeric
-                )
-                for lower in lowers
-            ]
-            unit = math.prod(scaling[atom][1] ** power for atom, power in numeric)
-        except OverflowError:
-            raise out_of_range() from None
+        weights = [
+            math.prod(
+                self._binomial(atom, power, dict(lower).get(atom, 0)) for atom, power in numeric
+            )
+            for lower in lowers
+        ]
+        unit = math.prod(scaling[atom][1] ** power for atom, power in numeric)
         return Expansion(index, np.array(weights, float), labels, unit)
 
     def _binomial(self, atom: Atom, power: int, lower: int) -> float:
@@ -150,6 +146,7 @@ class Factor:
         )
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def factor_of(
     design: Design,
     parts: Sequence[Rows],
@@ -161,16 +158,9 @@ def factor_of(
     rows = fold(parts)
     index = numbered(chain(rows.groups, [ONE], rows.keys))
     matrix = rows.dense(index)
-    scale = design.scaling[design.target.atoms[0]][1]
-    if not (np.abs(matrix) < _LARGEST).all() or not 1e10 / _LARGEST < scale < _LARGEST / 1e10:
+    if not (np.abs(matrix) < _LARGEST).all():
         raise out_of_range()
     return Factor(design, index, matrix, n, log_weights, intercept, labels)
-
-
-def out_of_range() -> FitcheckError:
-    return FitcheckError(
-        "Some values are too large or too small to square.", "Rescale them, or use lower powers."
-    )
 
 
 def _lengths(columns: Floats) -> Floats:

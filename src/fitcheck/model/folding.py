@@ -38,6 +38,7 @@ class Folded:
         return [part for pile in self.piles for part in pile.parts]
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def fold_table(
     table: Table,
     columns: Mapping[int, Column],

@@ -11,11 +11,11 @@ def report(result: Curve) -> Report:
     models = result.models
     chart = r2_chart(result, "R² as features are added", result.falls)
     added = Column("Adds", [model.features[-1] for model in models])
+    tests = {test.to: test for test in result.nested}
+    steps = [tests.get(model.name) for model in models]
     changes = [
-        Column("ΔR²", ["", *(delta(step.delta_r2) for step in result.nested)], True, spare=2),
-        Column(
-            "ΔAdj. R²", ["", *(delta(step.delta_adj_r2) for step in result.nested)], True, spare=1
-        ),
+        Column("ΔR²", [delta(step.delta_r2) if step else "" for step in steps], True, spare=2),
+        Column("ΔAdj. R²", [delta(s.delta_adj_r2) if s else "" for s in steps], True, spare=1),
     ]
     table = model_table(result, models, added, changes, flagged=result.falls)
     return Report(subject(result), _answer(result), [chart, table], result.notes, lambda: [chart])
