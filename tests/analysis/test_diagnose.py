@@ -106,7 +106,8 @@ def test_a_row_of_leverage_one():
     result = fitcheck.diagnose(frame, "y", "x,only", robust=True)
     last = result.influential[-1]
     assert (last.line, last.leverage, last.cooks_d, last.studentized) == (4, close(1), None, None)
-    assert result.coefficients[0].se is None
+    others = ols(frame.drop(2), "x").HC3_se
+    assert [c.se for c in result.coefficients] == [close(others.iloc[0]), close(others.x), None]
     assert "leverage_one" in codes(result)
 
 

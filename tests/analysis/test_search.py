@@ -81,6 +81,17 @@ def test_an_interaction_enters_only_with_its_parts():
         assert all(set(name.split(":")) <= set(model.features) for name in model.features)
 
 
+@pytest.mark.parametrize("span", [3e4, 3e7, 3e8])
+@pytest.mark.parametrize("repeated", [False, True])
+def test_a_pair_that_only_matters_by_its_tiny_difference(span, repeated):
+    random = np.random.default_rng(1)
+    start, length = 1.4e9 + random.integers(0, span, 200), random.integers(1, 60, 200)
+    frame = pd.DataFrame({name: length + 40 * random.normal(size=200) for name in "abcd"})
+    frame = frame.assign(start=start, end=start + length, y=length + random.normal(size=200))
+    result = fitcheck.search(frame.assign(twice=2 * frame.a) if repeated else frame, "y")
+    assert (result.exact, result.models[1].features) == (True, ("start", "end"))
+
+
 def wide(rows, features):
     random = np.random.default_rng(0)
     frame = pd.DataFrame(random.normal(size=(rows, features))).add_prefix("x")

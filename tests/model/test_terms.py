@@ -16,6 +16,7 @@ from fitcheck import FitcheckError
         ("a^3,a", ["a", "I(a**3)"]),
         ("poly(a, 3),SQRT(b)", ["a", "I(a**2)", "I(a**3)", "np.sqrt(b)"]),
         ("a:b", ["a:b"]),
+        ("a^2,poly(a,3)", ["a", "I(a**2)", "I(a**3)"]),
         ("a:b:c,b,a:a", ["a:b:c", "b", "I(a**2)"]),
         ("g:a", ["g:a"]),
         ("h,h:a", ["h", "h:a"]),
@@ -85,6 +86,23 @@ def test_parts_of_a_higher_term_are_contained():
 def test_a_header_always_wins(header, typed):
     frame = pd.DataFrame({header: X, "z": [3, 1, 4, 1, 5, 9], "y": Y})
     assert fitcheck.compare(frame, "y", [typed]).models[0].r2 == close(R2)
+
+
+def test_a_polynomial_that_an_interaction_rests_on_is_contained():
+    effects = fitcheck.compare(random_frame(0), "y", ["poly(a,2),b,a:b"]).models[0].effects
+    assert [effect.verdict == "contained" for effect in effects] == [True, True, False]
+
+
+def test_rows_that_are_left_out_do_not_set_the_centre():
+    times, ys = [1_700_000_000 + i for i in range(35)], [(7 * i * i) % 23 for i in range(35)]
+    frame = pd.DataFrame({"x": [*range(300), *times], "y": [None] * 300 + ys})
+    model = fitcheck.compare(frame, "y", ["poly(x,3)"]).models[0]
+    assert model.r2 == close(exact_r2(times, ys, 3))
+
+
+def test_a_minus_leaves_a_feature_out():
+    models = fitcheck.compare(random_frame(0), "y", [".,-h,-w,-b", "less=-g", "+b,-a"]).models
+    assert ["".join(model.features) for model in models] == ["acdg", "acd", "cdb"]
 
 
 def test_names_plus_and_mappings():

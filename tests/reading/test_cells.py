@@ -68,7 +68,7 @@ def test_not_numbers(text):
     ],
 )
 def test_dates(text, iso):
-    assert dates.as_text(dates.parse(encoded([text]), day_first=True)[0]) == iso
+    assert dates.as_text(dates.parse(encoded([text]), "dmy")[0]) == iso
 
 
 @pytest.mark.parametrize(
@@ -81,6 +81,10 @@ def test_dates(text, iso):
         ('500 "1,000" "1,500" "2,000" "2,500" "3,000"', ",", {}),
         ('"0,5" 1 "1,5" 2 "2,5" 3', ",", {}),
         ("($2) ($1) $0 1 $2 $3", ",", {}),
+        ("€1 €2 €3 €4 €5 €6", ",", {}),
+        ("13/3/60 13/3/64 13/3/68 13/3/72 13/3/76 13/3/80", ",", {}),
+        ("24-01-10 24-01-11 24-01-12 24-01-13 24-01-14 24-01-15", ",", {"dates": "ymd"}),
+        ("Jan-60 Jan-64 Jan-68 Jan-72 Jan-76 Jan-80", ",", {}),
         ("1kg 2kg 3kg 4kg 5kg 6kg", ",", {}),
         ("10/02/2024 11/02/2024 12/02/2024 13/02/2024 14/02/2024 15/02/2024", ",", {}),
         ("2/10/24 2/11/24 2/12/24 2/13/24 2/14/24 2/15/24", ",", {}),
@@ -110,6 +114,8 @@ def test_same_as_the_clean_twin(write, xs, delimiter, options):
             ",",
             "line 4, among day-first",
         ),
+        ("24-01-10 24-01-11 24-01-12 24-01-13 24-01-14 24-01-15", ",", "dmy or --dates ymd"),
+        ("13/3/36 13/3/40 13/3/44 13/3/48 13/3/52 13/3/56", ",", "four digits"),
         ("ann bob cy di ed flo", ",", "different label on nearly every row"),
     ],
 )
@@ -139,6 +145,7 @@ def test_gaps_among_numbers(write, gap):
         ("None,TV,None,TV,Web,Web", {}),
         ("NA,EU,NA,EU,AS,AS", {}),
         ("north,South,North ,SOUTH,west, west", {}),
+        ("Na,K,Na,K,Ca,Ca", {}),
         ("AA,Aa,AA,Aa,aa,aa", {}),
         ("no,yes,No,YES,maybe.,maybe\0", {}),
         ("café,tea,cafe\u0301,tea,-,-", {}),
@@ -151,6 +158,21 @@ def test_three_labels(write, labels, options):
     # The groups are {2, 4}, {1, 3} and {7, 7}, so RSS is 4 of a TSS of 32.
     result = fitcheck.compare(write(six_rows(labels.split(","))), "y", ["x"], **options)
     assert (result.rows.used, result.models[0].r2) == (6, close(0.875))
+
+
+def test_true_and_false_are_one_and_zero(write):
+    path = write(six_rows(["False", "FALSE", "false", "False", "True", "TRUE"], header="y,x"))
+    assert fitcheck.compare(path, "y", ["x"]).models[0].r2 == close(27 / 32)
+
+
+def test_quantities_that_are_read_as_labels_are_noted(write):
+    rows = [f"1:{i % 9}0,{i % 7}" for i in range(90)]
+    assert "many_labels" in codes(fitcheck.compare(write("\n".join(["x,y", *rows])), "y", ["x"]))
+
+
+def test_labels_that_differ_by_a_code_letter_are_no_typos(write):
+    rows = [f"{'FuseA' if i else 'FuseP'},{'C_all' if i else 'I_all'},{i % 7}" for i in range(90)]
+    assert not fitcheck.columns(write("\n".join(["g,h,y", *rows]))).notes
 
 
 def test_suspicious_cells_are_noted(write):

@@ -19,12 +19,20 @@ def r2(data, feature="x", **options):
     return fitcheck.compare(data, "y", [feature], **options).models[0].r2
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("name", ["Größe", "t (°C)", "m²", "prix €", "é", "£"])
 @pytest.mark.parametrize("xs", [X, [f"{x}\u00a0000,5\u00a0€" for x in X]])
 def test_encodings(write, encoding, name, xs):
     path = write(six_rows(xs, f"{name},y", ";"), encoding=encoding)
     assert r2(path, name) == close(R2)
+
+
+def test_utf8_is_never_taken_for_cp1252(write):
+    assert r2(write(six_rows([f"tea,€{x + 10}" for x in X], header="item,x,y"))) == close(R2)
+
+
+def test_utf16_without_a_byte_order_mark(write):
+    assert r2(write(six_rows(), encoding="utf-16-le")) == close(R2)
 
 
 def test_other_encodings_are_named(write):

@@ -1,5 +1,8 @@
 """Headers, rows that are not data, and damage."""
 
+import re
+
+import pandas as pd
 import pytest
 from support import R2, X, Y, close, codes, six_rows
 
@@ -36,6 +39,21 @@ SHOPS = "shop,x,y\n" + "".join(f"{s},{x},{y}\n" for s, x, y in zip("abcdef", X, 
         (SHOPS + "Grand Total,21,24\nAverage,3.5,4\n,,\nNote: draft,,\n", "total_row"),
         (SHOPS + "Yhteensä,21,24\n", "total_row"),
         (SHOPS + ",21,24\n", "total_row"),
+        (SHOPS + "Average,3.5,4\n", "total_row"),
+        (SHOPS + "All shops,3.5,24\n", "total_row"),
+        (SHOPS + "Mean,3.5,4\nSD,1.9,2.5\nMin,1,1\nN,6,6\n", "total_row"),
+        (re.sub("[a-e],", "a,", SHOPS) + "Total,21,24\nCount,6,6\n", "total_row"),
+        (six_rows(after="21,24\n"), "total_row"),
+        (SHOPS.replace("y\n", "y\nTotal,21,24\n"), "total_row"),
+        (SHOPS.replace("d,", "Subtotal,6,7\nd,") + "Subtotal,15,17\n", "total_row"),
+        (
+            SHOPS.replace("d,", "c Total,6,7\nd,") + "f Total,15,17\nGrand Total,21,24\n",
+            "total_row",
+        ),
+        (SHOPS.replace("f,", "Max,"), None),
+        (SHOPS.replace("f,", "Average,"), None),
+        (SHOPS.replace("c,", "Fat total,"), None),
+        (re.sub("([a-f]),", r'"\1",', SHOPS.removeprefix("shop,")), None),
         (SHOPS.replace("c,", '"two\nlines, ""quoted""",'), None),
         (SHOPS.replace("c,", '12" pipe,').replace("e,", '3" nail,'), None),
         (SHOPS.replace("c,", ' "a, b",'), None),
@@ -56,6 +74,17 @@ def test_a_closing_total_is_data_where_it_is_a_label(write):
     assert fitcheck.compare(path, "y", ["x"], verbatim="shop").rows.used == 6
 
 
+def test_totals_in_a_dataframe_and_in_mid_file():
+    frame = pd.DataFrame({"x": [*X, 21], "y": [*Y, 24]})
+    assert fitcheck.compare(frame, "y", ["x"]).models[0].r2 == close(R2)
+    assert "likely_total" in codes(fitcheck.compare(frame.iloc[[0, 1, 6, 2, 3, 4, 5]], "y", ["x"]))
+
+
+def test_a_repeated_name_can_be_picked(write):
+    path = write(six_rows([f"{x % 2},{x}" for x in X], header="x,x,y"))
+    assert fitcheck.compare(path, "y", ["x (column 2)"]).models[0].r2 == close(R2)
+
+
 def test_aligned_columns(write):
     path = write(six_rows(delimiter="   ").replace("\n", " \n  "))
     assert fitcheck.compare(path, "y", ["x"], delimiter="space").models[0].r2 == close(R2)
@@ -70,6 +99,8 @@ def test_aligned_columns(write):
         ("x,y,note\n1,2,\n2,1,\n1,234,3,\n5,7,\n", "Line 4 has 4 fields"),
         (SHOPS.replace("c,3,4", "c,3"), "Line 4 has 2 fields.*cut short"),
         (SHOPS[:-3], "Line 7 has 2 fields"),
+        (SHOPS + "Trinidad and Tobago", "Line 8 has 1 field"),
+        (six_rows(header="x,y\n<LOD,<LOD"), "'<LOD' on line 2"),
         (SHOPS[:-5], "Line 7 has 1 field"),
         (SHOPS.replace("c,", '"c,'), "quote that opens on line 4"),
         (SHOPS.replace("c,", '"c,').replace("e,", '"e,'), "quote that opens on line 4"),
@@ -110,11 +141,34 @@ def test_surprises_deep_in_a_file(write, blocks, early, late, twin):
     )
 
 
+@pytest.mark.parametrize("reverse", [False, True])
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["unknown"] * 100 + ["1", "2"] * 150, "among numbers"),
+        (["unknown", "Unknown", "refused"] + ["0", "1"] * 150, "among numbers"),
+        (["01/01/2024"] * 100 + ["02/01/2024", "03/01/2024"], "--dates"),
+    ],
+)
+def test_errors_do_not_depend_on_the_order_of_rows(write, blocks, cells, message, reverse):
+    blocks(200)
+    rows = [f"{cell},{i % 7}" for i, cell in enumerate(cells[::-1] if reverse else cells)]
+    with pytest.raises(FitcheckError, match=message):
+        fitcheck.compare(write("\n".join(["x,y", *rows])), "y", ["x"])
+
+
+def test_na_among_codes_and_then_among_words(write, blocks):
+    blocks(200)
+    rows = [f"{cell},{i % 7}" for i, cell in enumerate(["US", "NA"] * 50 + ["Other", "NA"] * 50)]
+    with pytest.raises(FitcheckError, match="--missing NA"):
+        fitcheck.compare(write("\n".join(["x,y", *rows])), "y", ["x"])
+
+
 def test_late_evidence_on_dates_and_words(write, blocks):
     blocks(200)
-    days = ["01/02/2024"] * 200 + ["13/02/2024"]
+    days = ["01/01/2024"] * 100 + ["01/02/2024"] * 100 + ["13/02/2024"]
     path = write("x,y\n" + "".join(f"{day},{i}\n" for i, day in enumerate(days)))
-    assert fitcheck.columns(path).columns[0].min == "2024-02-01"
+    assert fitcheck.columns(path).columns[0].max == "2024-02-13"
     path = write("x,y\n" + "pending,1\n" * 200 + "".join(f"{i},{i % 3}\n" for i in range(99)))
     with pytest.raises(FitcheckError, match=r"'pending'.* among numbers"):
         fitcheck.compare(path, "y", ["x"])

@@ -43,6 +43,7 @@ def test_no_digit_is_cut_at_any_width(cli, tmp_path, columns):
         "curve -t sales --noise 30 --cv 5",
         "diagnose -t sales -f .",
         "score -a sales -p forecast last_year --predictors 3",
+        "curve -t sales -f poly(price,2),price,email",
         "columns",
     ],
 )

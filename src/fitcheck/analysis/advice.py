@@ -80,7 +80,8 @@ def _undefined(study: Study, models: Sequence[Model]) -> Iterator[Note]:
         yield Note(
             "cv_undefined",
             f"Cross-validated R² is undefined for {names}: {cause} holds something that no other "
-            "has, such as a rare label, and cannot be predicted from the rest.",
+            "has, and cannot be predicted from the rest. That is usually a rare label: merge it "
+            "with another, or leave it out with --missing LABEL.",
         )
 
 

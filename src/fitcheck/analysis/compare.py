@@ -6,7 +6,8 @@ from typing import Unpack
 from fitcheck.analysis.advice import choice_notes, cover_notes, model_notes
 from fitcheck.analysis.comparison import Comparison, best_by, nested_tests, setting_of
 from fitcheck.analysis.models import fit_models
-from fitcheck.analysis.study import FitOptions, open_study
+from fitcheck.analysis.options import FitOptions
+from fitcheck.analysis.study import open_study
 from fitcheck.errors import FitcheckError
 from fitcheck.model.parsing import Features
 from fitcheck.reading.containers import Data

@@ -7,15 +7,18 @@ from typing import Any, Unpack
 
 import numpy as np
 from scipy.special import stdtrit
+from statsmodels.stats.sandwich_covariance import S_white_simple
 
 from fitcheck.analysis.advice import cover_notes, model_notes
 from fitcheck.analysis.comparison import Fitted, setting_of
 from fitcheck.analysis.full_fit import FullFit, full_fit
 from fitcheck.analysis.influence import InfluentialRow, Sample, influential_rows, sample_rows
 from fitcheck.analysis.models import SIGNIFICANCE, Model, fit_models
+from fitcheck.analysis.options import FitOptions
 from fitcheck.analysis.residual_checks import Checks, check_residuals
 from fitcheck.analysis.result import NOT_IN_JSON, plain
-from fitcheck.analysis.study import FitOptions, open_study
+from fitcheck.analysis.study import open_study
+from fitcheck.arrays import Floats
 from fitcheck.errors import FitcheckError
 from fitcheck.model.coefficients import column_names
 from fitcheck.model.fit import fit_of
@@ -32,6 +35,7 @@ _INFLATED = 2
 _CLOSE = 0.3
 _MOST_NAMED = 3
 _DOMINANT_COOKS = 1
+_UNTOUCHED = 1e-7
 
 
 @dataclass(frozen=True)
@@ -110,14 +114,9 @@ def diagnose(
 def _coefficients(full: FullFit) -> tuple[Coefficient, ...]:
     fit, names = full.fit, column_names(full.fit.triangle)
     estimates = full.estimates.tolist()
-    if not fit.rss or (full.robust and full.leverage.max() >= FULL_LEVERAGE):
+    if not fit.rss:
         return tuple(map(Coefficient, names, estimates))
-    covariance = full.result.cov_HC3 if full.robust else full.result.cov_params()
-    sizes = np.abs(full.to_literal).max(axis=1)
-    rows = full.to_literal / sizes[:, None]
-    errors = (
-        np.sqrt(np.abs((rows @ covariance * rows).sum(axis=1))) * sizes * fit.triangle.factor.scale
-    )
+    errors = _standard_errors(full)
     reach = float(stdtrit(fit.df_resid, 1 - SIGNIFICANCE / 2))
     return tuple(
         Coefficient(
@@ -133,6 +132,20 @@ def _coefficients(full: FullFit) -> tuple[Coefficient, ...]:
         else Coefficient(name, b)
         for name, b, se in zip(names, estimates, errors.tolist(), strict=True)
     )
+
+
+def _standard_errors(full: FullFit) -> Floats:
+    """0 where undefined: under HC3, for a coefficient that rests on a row of leverage 1."""
+    sizes = np.abs(full.to_literal).max(axis=1)
+    rows = full.to_literal / sizes[:, None]
+    covariance = full.result.cov_params()
+    if full.robust:  # statsmodels' cov_HC3 is NaN throughout if any row has leverage 1
+        pinned = full.leverage >= FULL_LEVERAGE
+        errors = full.result.resid / np.where(pinned, np.inf, 1 - full.leverage)
+        covariance = S_white_simple(full.columns * errors[:, None])
+        sizes *= np.abs(rows @ full.columns[pinned].T).max(axis=1, initial=0) < _UNTOUCHED
+    variances = np.abs((rows @ covariance * rows).sum(axis=1))
+    return np.asarray(np.sqrt(variances) * sizes * full.fit.triangle.factor.scale)
 
 
 def _overlaps(
@@ -163,7 +176,7 @@ def _own_notes(
             f"{_DOMINANT_COOKS}). Check for a mistake there.",
         )
     if full.fit.rss and len(pinned := full.lines[full.leverage >= FULL_LEVERAGE]):
-        lost = "influence and the robust errors are" if full.robust else "influence is"
+        lost = "its influence and some robust errors are" if full.robust else "its influence is"
         yield Note(
             "leverage_one",
             f"The model passes through {counted(len(pinned), 'row')} of leverage 1 (line "

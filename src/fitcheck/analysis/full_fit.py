@@ -1,4 +1,4 @@
-"""One model, fitted by statsmodels on all its rows."""
+"""One model on all its rows, as a statsmodels result."""
 
 from dataclasses import dataclass
 from functools import cached_property

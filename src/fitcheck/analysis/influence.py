@@ -44,6 +44,7 @@ class Sample:
 
     actual: Floats
     fitted: Floats
+    residuals: Floats
     normal_quantiles: Floats
     residual_quantiles: Floats
     features: tuple[FeatureValues, ...]
@@ -85,11 +86,12 @@ def sample_rows(study: Study, full: FullFit, terms: list[Term]) -> Sample:
     drawn = randomness.lowest(randomness.tickets(0, n))
     ends = np.r_[np.arange(min(_EXTREMES, n)), n - 1 - np.arange(min(_EXTREMES, n))]
     rows, ranks = np.union1d(drawn, order[ends]), np.union1d(drawn, ends)
-    actual = full.actual(rows)
+    actual, errors = full.actual(rows), residuals[rows] / full.root[rows] * study.factor.scale
     singles = [term for term in terms if len(term.atoms) == 1 and full.fit.columns[term]]
     return Sample(
         actual=actual,
-        fitted=actual - residuals[rows] / full.root[rows] * study.factor.scale,
+        fitted=actual - errors,
+        residuals=errors,
         normal_quantiles=ndtri((ranks + 0.5) / n),
         residual_quantiles=residuals[order[ranks]] / (residuals.std() or 1),
         features=_feature_values(study, singles, rows),

@@ -90,7 +90,8 @@ def fit_models(study: Study, models: Mapping[str, Sequence[Term]]) -> tuple[Mode
     for family in families(study.factor, list(models.values())):
         for at, size in family.sizes.items():
             found[at] = _summarise(Fit(family.triangle, size), *named[at])
-        to_validate += [family] * bool(study.cv)
+        if study.cv:
+            to_validate.append(family)
     if to_validate:
         tss = study.factor.tss
         if study.cv == "loo":

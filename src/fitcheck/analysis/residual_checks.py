@@ -13,6 +13,7 @@ from fitcheck.analysis.full_fit import FullFit
 from fitcheck.analysis.models import SIGNIFICANCE
 from fitcheck.arrays import Floats
 from fitcheck.model.inference import f_p_value
+from fitcheck.notes import listed
 
 Status = Literal["ok", "slight", "problem", "undefined"]
 _SPANNED = 1e-7
@@ -47,7 +48,10 @@ def check_residuals(full: FullFit) -> Checks:
         return Checks(nothing, nothing, nothing, nothing)
     residuals = full.result.resid
     return Checks(
-        _spread(full, residuals), _curve(full, residuals), _shape(residuals), _order(residuals)
+        _spread(full, residuals),
+        _curve(full, residuals),
+        _shape(full, residuals),
+        _order(residuals),
     )
 
 
@@ -68,14 +72,14 @@ def _spread(full: FullFit, residuals: Floats) -> Check:
     along = (squares - squares.mean()) / squares.std() @ columns @ axes[:, real]
     statistic = float((along**2 / variances[real]).sum())
     p = float(chdtrc(real.sum(), statistic))
-    remedy = "Try a log target" if full.robust else "Try --robust or a log target"
+    remedies = [*["--robust"] * (not full.robust), *_log_target(full), "--weights"]
     return _judged(
         statistic,
         p,
         large=statistic / len(residuals) > _SMALL_SHARE,
         fine="The spread of the residuals looks even",
         found="The spread of the residuals changes with the features",
-        remedy=f"{remedy}, or --weights.",
+        remedy=f"Try {listed(remedies, last='or')}.",
     )
 
 
@@ -106,7 +110,7 @@ def _curve(full: FullFit, residuals: Floats) -> Check:
     )
 
 
-def _shape(residuals: Floats) -> Check:
+def _shape(full: FullFit, residuals: Floats) -> Check:
     if residuals.std() <= _SPANNED * np.abs(residuals).max():
         return _undefined("nothing varies")
     statistic, p, skew, kurtosis = jarque_bera(residuals / residuals.std())
@@ -118,7 +122,7 @@ def _shape(residuals: Floats) -> Check:
         large=skewed or abs(kurtosis - 3) > _SMALL_KURTOSIS,
         fine="The residuals look normal",
         found=f"The residuals {'are skewed' if skewed else tails}",
-        remedy="Look at the influential rows, or try a log target.",
+        remedy=f"Try {listed(['checking the influential rows', *_log_target(full)], last='or')}.",
     )
 
 
@@ -132,6 +136,12 @@ def _order(residuals: Floats) -> Check:
         return Check(statistic, None, "slight", f"{found}, but too little to matter.")
     remedy = "If the rows are in time order, add a trend or season; if sorted, ignore this."
     return Check(statistic, None, "problem", f"{found}. {remedy}")
+
+
+def _log_target(full: FullFit) -> list[str]:
+    """That advice, where it can be taken."""
+    is_plain = not full.fit.triangle.factor.design.target.atoms[0].function
+    return ["a log target"] if is_plain and full.actual(slice(None)).min() > 0 else []
 
 
 def _judged(statistic: float, p: float, large: bool, fine: str, found: str, remedy: str) -> Check:

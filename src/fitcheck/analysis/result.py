@@ -34,6 +34,9 @@ class Result:
 
         return pd.DataFrame(self.records())
 
+    def __str__(self) -> str:
+        return self.to_frame().to_string(index=False, na_rep="")
+
     def _repr_html_(self) -> str:
         return self.to_frame().to_html(index=False, na_rep="")
 

@@ -14,9 +14,9 @@ from fitcheck.analysis.result import NOT_IN_JSON, Result, plain
 from fitcheck.arrays import Floats
 from fitcheck.errors import FitcheckError
 from fitcheck.model import randomness
-from fitcheck.model.design import out_of_range
 from fitcheck.notes import Note, counted, listed, quoted
 from fitcheck.reading.containers import Data
+from fitcheck.reading.limits import out_of_range
 from fitcheck.reading.options import ReadOptions, as_texts
 from fitcheck.reading.table import Block, open_table
 
@@ -40,7 +40,10 @@ class Prediction:
 
 @dataclass(frozen=True)
 class Score(Result):
-    """Predictions against actual values. `sample` has rows of actual, then predicted, to draw."""
+    """Predictions against actual values.
+
+    For each prediction, `sample` has its values and residuals on some rows, to draw.
+    """
 
     source: str = field(metadata=NOT_IN_JSON)
     actual: str
@@ -49,7 +52,9 @@ class Score(Result):
     best: str
     predictions: tuple[Prediction, ...]
     notes: tuple[Note, ...]
-    sample: Floats = field(metadata=NOT_IN_JSON, repr=False, compare=False)
+    sample: tuple[tuple[Floats, Floats], ...] = field(
+        metadata=NOT_IN_JSON, repr=False, compare=False
+    )
 
     def records(self) -> list[dict[str, Any]]:
         return [plain(prediction) for prediction in self.predictions]
@@ -111,7 +116,8 @@ def score(
     found = tuple(_prediction(sums, at, each, count) for at, each in enumerate(names_found, 1))
     best = max(found, key=lambda prediction: prediction.r2).name
     notes = (*_advice(found, count, sums.n), *table.notes(), *left_out)
-    return Score(table.name, name, count, rows, best, found, notes, sums.sample)
+    sample = tuple((column, sums.sample[:, 0] - column) for column in sums.sample.T[1:])
+    return Score(table.name, name, count, rows, best, found, notes, sample)
 
 
 @np.errstate(over="ignore", invalid="ignore")

@@ -2,14 +2,15 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Unpack, get_args
+from typing import Unpack, cast, get_args
 
 from fitcheck import metrics
 from fitcheck.analysis.advice import choice_notes, model_notes
 from fitcheck.analysis.checking import whole_number
 from fitcheck.analysis.comparison import Comparison, best_by, nested_tests, setting_of
 from fitcheck.analysis.models import Model, fit_models
-from fitcheck.analysis.study import FitOptions, Study, open_study
+from fitcheck.analysis.options import FitOptions
+from fitcheck.analysis.study import Study, open_study
 from fitcheck.errors import FitcheckError
 from fitcheck.model.parsing import Features, as_typed
 from fitcheck.model.subsets.board import Board, Criterion
@@ -53,6 +54,7 @@ def search(
     Every subset holds the features in `keep`. `top` is the number of runners-up. After
     `time_limit` seconds the best found so far is returned, with `exact` False.
     """
+    by = cast(Criterion, str(by).lower())
     if by not in get_args(Criterion):
         raise FitcheckError(f"--by cannot be {quoted(str(by))}.", "Give adj-r2, aic, bic or cp.")
     if not time_limit > 0:
@@ -84,8 +86,19 @@ def search(
         by=by,
         exact=exact,
         runners_up=runners_up,
-        finalists=tuple(f"{name}={as_typed(m.features)}" for name, m in finalists.items()),
+        finalists=tuple(_as_arguments(list(finalists.values()))),
     )
+
+
+def _as_arguments(models: Sequence[Model]) -> Iterator[str]:
+    """Each model in full, or as a change to the one before where that is much shorter."""
+    before: Sequence[str] = ()
+    for model in models:
+        added = [name for name in model.features if name not in before]
+        dropped = [f"-{name}" for name in before if name not in model.features]
+        whole, change = as_typed(model.features), "+" * bool(added) + as_typed(added + dropped)
+        yield f"{model.name}={change if 2 * len(change) < len(whole) else whole}"
+        before = model.features
 
 
 def _space(study: Study, by: Criterion) -> Space:

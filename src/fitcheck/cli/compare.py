@@ -28,8 +28,8 @@ def compare(
     A feature is flagged when it raises R² but lowers adjusted R².
 
     A model is a comma-separated list of features. "base=a,b" names it, "+c" is
-    the previous model plus c, and "." is every usable column. A feature is a
-    column or a term: log(x), sqrt(x), x^2, poly(x,3) or a:b.
+    the previous model plus c, "." is every usable column, and ".,-c" all but c.
+    A feature is a column or a term: log(x), sqrt(x), x^2, poly(x,3) or a:b.
 
     \b
     Example:

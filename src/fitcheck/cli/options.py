@@ -40,7 +40,7 @@ def _reading(name: str, metavar: str, text: str, repeatable: bool = False) -> in
 READING = [
     _reading("delimiter", "MARK", "What separates fields, or tab or space."),
     _reading("decimal", "MARK", "The decimal mark, '.' or ','."),
-    _reading("dates", "dmy|mdy", "Whether 01/02/2024 has its day or month first."),
+    _reading("dates", "ORDER", "The order in dates like 01/02/24: dmy, mdy or ymd."),
     _reading("encoding", "NAME", "The text's encoding, such as cp1251."),
     _reading("sheet", "NAME", "A workbook's sheet, by name or number."),
     _reading("missing", "TEXT", "A value that marks a gap.", repeatable=True),

@@ -12,17 +12,19 @@ from itertools import chain, product
 
 import numpy as np
 
-from fitcheck.arrays import Floats, Ints, Mask
+from fitcheck.arrays import Floats, Ints
 from fitcheck.errors import FitcheckError
 from fitcheck.model import randomness
 from fitcheck.model.rows import ONE, Rows, check_width
 from fitcheck.model.terms import Atom, Monomial, Term
 from fitcheck.notes import quoted
 from fitcheck.reading.column import Column
+from fitcheck.reading.limits import out_of_range
 from fitcheck.reading.table import Block
 
 _SLICE_CELLS = 2**20
 _MANY_LABELS = 12
+_SAMPLE_ROWS = 200
 _MOST_DIGITS = 100
 Cells = tuple[Ints, list[tuple[str, ...]]]
 _FUNCTIONS = {"log": np.log, "sqrt": np.sqrt}
@@ -47,20 +49,19 @@ class Design:
         weights: Column | None,
         seed: int,
     ) -> None:
-        self.columns, self.target, self._weights, self._seed = columns, target, weights, seed
+        self.columns, self.target, self.weights, self._seed = columns, target, weights, seed
         atoms = dict.fromkeys(atom for term in [*terms, target] for atom in term.atoms)
         self.labels = {at for at, column in columns.items() if column.kind == "labels"}
-        self.scaling = {
-            atom: self._scaling(atom) for atom in atoms if atom.column not in self.labels
-        }
+        numeric = (atom for atom in atoms if atom.column not in self.labels)
+        self._numeric = sorted(numeric, key=lambda atom: atom.column < 0)  # noise comes last
+        self.scaling: dict[Atom, tuple[float, float]] = {}
+        """Each number's centre and scale. The first rows to be used set them."""
         self._divisors: dict[Monomial, list[Monomial]] = {}
         needed = (self.divisors(each) for term in [*terms, target] for each in term.ascending)
         basis = dict.fromkeys(filter(None, chain.from_iterable(needed)))
         check_width((monomial, ()) for monomial in basis)
-        for monomial in basis:
-            self._check_range(monomial)
         self._group = self._widest_label(list(basis))
-        given = {self._group, *(((atom, 1),) for atom in self.scaling)}
+        given = {self._group, *(((atom, 1),) for atom in self._numeric)}
         self._derived = [(each, self.text_of(each)) for each in basis if each not in given]
 
     def text_of(self, monomial: Monomial) -> tuple[int, ...]:
@@ -80,13 +81,13 @@ class Design:
         return self._divisors[monomial]
 
     def used(self, block: Block) -> Used:
-        if self._weights is None:
+        if self.weights is None:
             return Used(np.flatnonzero(block.complete), None)
-        weights = block.numbers([self._weights.at])[0]
+        weights = block.numbers([self.weights.at])[0]
         if (negative := weights < 0).any():
             row = int(negative.argmax())
             raise FitcheckError(
-                f"The weights {quoted(self._weights.name)} are negative on {block.where(row)}: "
+                f"The weights {quoted(self.weights.name)} are negative on {block.where(row)}: "
                 f"{weights[row]:g}.",
                 "Weights must be 0 or more.",
             )
@@ -134,44 +135,40 @@ class Design:
 
     def _shifted(self, block: Block, positions: Ints) -> Floats:
         """Each numeric atom on these rows, shifted and scaled."""
-        stand_in = self.target.atoms[0].column
-        values = block.numbers(
-            atom.column if atom.column >= 0 else stand_in for atom in self.scaling
-        )
+        values = block.numbers(atom.column for atom in self._numeric if atom.column >= 0)
+        if noise := [
+            randomness.noise(self._seed, -atom.column, block.start, len(block.lines))
+            for atom in self._numeric
+            if atom.column < 0
+        ]:
+            values = np.vstack([values, noise])
         if len(positions) < len(block.lines):
             values = values.take(positions, axis=1)
-        for atom, own in zip(self.scaling, values, strict=True):
-            if atom.column < 0:
-                noise = randomness.noise(self._seed, -atom.column, block.start, len(block.lines))
-                own[:] = noise[positions]
-            elif atom.function:
+        for atom, own in zip(self._numeric, values, strict=True):
+            if atom.function:
                 self._check_domain(atom, own, block, positions)
                 _FUNCTIONS[atom.function](own, out=own)
+        if not self.scaling:
+            self._calibrate(values)
         centres, scales = np.array(list(self.scaling.values())).T[:, :, None]
         values -= centres
         values *= 1 / scales
         return values
 
+    def _calibrate(self, values: Floats) -> None:
+        sample = values[:, :: -(-values.shape[1] // _SAMPLE_ROWS)]
+        self.scaling = dict(zip(self._numeric, map(_scaling, sample), strict=True))
+        for monomial in self._divisors:
+            self._check_range(monomial)
+
     def _check_domain(self, atom: Atom, values: Floats, block: Block, positions: Ints) -> None:
-        if (outside := ~_in_domain(atom, values)).any():
+        if (outside := values <= 0 if atom.function == "log" else values < 0).any():
             row = int(outside.argmax())
             raise FitcheckError(
                 f"{atom.name} is undefined on {block.where(int(positions[row]))}, where "
                 f"{quoted(self.columns[atom.column].name)} is {values[row]:g}.",
-                f"Use another term, or leave such rows out with --missing {values[row]:.15g}.",
+                "Use another term, or remove such rows.",
             )
-
-    def _scaling(self, atom: Atom) -> tuple[float, float]:
-        """A typical value, and a power of two near the spread: scaling by it rounds nothing."""
-        values = np.array(self.columns[atom.column].examples if atom.column >= 0 else [])
-        if atom.function:
-            values = _FUNCTIONS[atom.function](values[_in_domain(atom, values)])
-        if not len(values):
-            return 0, 1
-        centre = statistics.median_low(values.tolist())
-        spread = statistics.median_high(abs(value - centre) for value in values.tolist())
-        exponent = math.frexp(spread or abs(centre) or 1)[1]
-        return centre, 2.0 ** min(max(exponent, -1000), 1000)
 
     def _check_range(self, monomial: Monomial) -> None:
         sizes = [(*self.scaling[atom], power) for atom, power in monomial if atom in self.scaling]
@@ -192,14 +189,13 @@ class Design:
         return widest if widths.get(widest, 0) >= _MANY_LABELS else ONE[0]
 
 
-def out_of_range() -> FitcheckError:
-    return FitcheckError(
-        "Some values are too large or too small to square.", "Rescale them, or use lower powers."
-    )
-
-
-def _in_domain(atom: Atom, values: Floats) -> Mask:
-    return values > 0 if atom.function == "log" else values >= 0
+def _scaling(values: Floats) -> tuple[float, float]:
+    """A typical value, and a power of two near the spread: scaling by it rounds nothing."""
+    distinct = sorted(set(values.tolist()))
+    centre = statistics.median_low(distinct)
+    spread = statistics.median_high(abs(value - centre) for value in distinct)
+    exponent = math.frexp(spread or abs(centre) or 1)[1]
+    return centre, 2.0 ** min(max(exponent, -1000), 1000)
 
 
 def _cells(block: Block, text: tuple[int, ...], positions: Ints) -> Cells:

@@ -10,9 +10,10 @@ from itertools import chain
 import numpy as np
 
 from fitcheck.arrays import Floats, Ints
-from fitcheck.model.design import Design, out_of_range
+from fitcheck.model.design import Design
 from fitcheck.model.rows import ONE, Key, Rows, fold, numbered
 from fitcheck.model.terms import Atom, Monomial, Term, degree
+from fitcheck.reading.limits import out_of_range
 
 INTERCEPT = Term("(Intercept)", frozenset([()]), ())
 _LARGEST = 1e50

@@ -1,6 +1,5 @@
 """The one pass over a table, in which its blocks are folded into the factor."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,7 +8,6 @@ from fitcheck.arrays import Ints
 from fitcheck.model import randomness
 from fitcheck.model.design import Design
 from fitcheck.model.rows import Pile, Rows
-from fitcheck.reading.column import Column
 from fitcheck.reading.spool import Spool
 from fitcheck.reading.table import Block, Table
 
@@ -41,7 +39,6 @@ class Folded:
 @np.errstate(over="ignore", invalid="ignore")
 def fold_table(
     table: Table,
-    columns: Mapping[int, Column],
     design: Design,
     folds: int,
     seed: int,
@@ -74,7 +71,9 @@ def fold_table(
         return own
 
     total = empty()
-    for own in table.map(list(columns.values()), fold_block):
+    for own in table.map(
+        list(design.columns.values()), fold_block, ready=lambda: bool(design.scaling)
+    ):
         total.counts += own.counts
         total.complete += own.complete
         total.log_weights += own.log_weights

@@ -11,57 +11,77 @@ from typing import TypeAlias
 from fitcheck.errors import FitcheckError
 from fitcheck.model.terms import Atom, Term, term_of
 from fitcheck.notes import quoted
-from fitcheck.reading.limits import MAX_MODEL_COLUMNS
+from fitcheck.reading.limits import MAX_MODEL_COLUMNS, too_many_columns
 from fitcheck.reading.names import Names
 
 Features: TypeAlias = str | Sequence[object]
 """A comma-separated list, or a list of features."""
 
+Step = tuple[Term | None, bool]
+
 MAX_POWER = 20
 _LONGEST_RUN = 12
 _TERMS = "Terms are log(x), sqrt(x), x^2, poly(x,3) and a:b."
+_NO_FORMULAS = "Separate features with commas, and use --categorical for a factor."
 
 
 @dataclass(frozen=True)
 class Spec:
-    """A model as it was named. None among the terms stands for every other column."""
+    """A model as it was named: terms to add (True) or take away, in order.
+
+    None stands for every other usable column.
+    """
 
     name: str
-    terms: tuple[Term | None, ...]
+    steps: tuple[Step, ...]
+
+    def terms(self, others: Sequence[Term]) -> tuple[Term, ...]:
+        chosen: dict[Term, None] = {}
+        for term, add in self.steps:
+            if add or term is None:
+                chosen |= dict.fromkeys([term] if term else others)
+            else:
+                chosen.pop(term, None)
+        return tuple(chosen)
 
 
 def parse_models(models: Sequence[tuple[str | None, Features]], names: Names) -> list[Spec]:
     """Models with their names, and with each '+' resolved."""
     specs: list[Spec] = []
     for number, (name, features) in enumerate(models, 1):
-        base: tuple[Term | None, ...] = ()
+        base: tuple[Step, ...] = ()
         if isinstance(features, str):
             features = features.strip()
             named = re.fullmatch(r'([^=,"]+)=(.*)', features, re.DOTALL)
             if named and name is None and not _opens_with_header(features, names):
                 name, features = named[1].strip(), named[2].strip()
-            if features.startswith("+") and not _opens_with_header(features, names):
+            if features.startswith(("+", "-")) and not _opens_with_header(features, names):
                 if not specs:
                     raise FitcheckError(
-                        "The first model starts with '+', but there is none before it to add to.",
-                        "Remove the '+'.",
+                        f"The first model starts with '{features[0]}', with none before it.",
+                        "List its features, or start it with '.' for all of them.",
                     )
-                base, features = specs[-1].terms, features[1:]
+                base, features = specs[-1].steps, features.removeprefix("+")
         name = name or f"M{number}"
         if any(spec.name == name for spec in specs):
             raise FitcheckError(f"Two models are named {quoted(name)}.", "Rename one of them.")
-        specs.append(Spec(name, base + parse_features(features, names)))
+        specs.append(Spec(name, base + _steps(features, names)))
     return specs
 
 
-def parse_features(features: Features, names: Names) -> tuple[Term | None, ...]:
+def _steps(features: Features, names: Names) -> tuple[Step, ...]:
     texts = _split(features, names) if isinstance(features, str) else list(map(str, features))
     if not texts:
         raise FitcheckError("A model has no features.", "Name at least one, as in 'a,b'.")
-    return tuple(
-        None if text == "." and not names.matches(".") else parse_term(text, names)
-        for text in texts
-    )
+    return tuple(_step(text, names) for text in texts)
+
+
+def _step(text: str, names: Names) -> Step:
+    if text == "." and not names.matches(text):
+        return None, True
+    if text.startswith("-") and not names.matches(text):
+        return _term(text[1:], names), False
+    return _term(text, names), True
 
 
 def parse_target(text: str, names: Names) -> Term:
@@ -69,7 +89,7 @@ def parse_target(text: str, names: Names) -> Term:
     return term_of(atom.name, [(atom, [1])])
 
 
-def parse_term(text: str, names: Names) -> Term:
+def _term(text: str, names: Names) -> Term:
     pieces = [_piece(piece, names) for piece in _rejoined(text.split(":"), ":", names)]
     if not pieces:
         raise FitcheckError(f"{quoted(text)} names no column.", _TERMS)
@@ -84,13 +104,6 @@ def as_typed(features: Iterable[str]) -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerow(features)
     return text.getvalue()[:-1]
-
-
-def too_many_columns() -> FitcheckError:
-    return FitcheckError(
-        f"The models need more than the limit of {MAX_MODEL_COLUMNS:,} model columns.",
-        "Use fewer features. A text column takes one for each of its labels.",
-    )
 
 
 def _opens_with_header(text: str, names: Names) -> bool:
@@ -160,6 +173,6 @@ def _atom(text: str, names: Names) -> Atom:
         at = names.find(name)
     except FitcheckError as error:
         if not names.matches(name) and re.search(r"\w\(|[*+^~]", name):
-            raise FitcheckError(error.problem, f"{error.hint} {_TERMS}") from None
+            raise FitcheckError(error.problem, f"{error.hint} {_NO_FORMULAS} {_TERMS}") from None
         raise
     return Atom(at, function, f"{function}({names.all[at]})" if function else names.all[at])

@@ -9,9 +9,8 @@ import numpy as np
 from scipy.linalg import lapack
 
 from fitcheck.arrays import Floats, Ints
-from fitcheck.model.parsing import too_many_columns
 from fitcheck.model.terms import Monomial
-from fitcheck.reading.limits import MAX_MODEL_COLUMNS
+from fitcheck.reading.limits import MAX_MODEL_COLUMNS, too_many_columns
 
 Key = tuple[Monomial, tuple[str, ...]]
 """A column of the design: a monomial, and a label for each of its text columns."""

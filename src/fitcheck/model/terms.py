@@ -38,12 +38,15 @@ class Term:
         return degree(self.ascending[-1]) == 1
 
     def is_part_of(self, other: "Term") -> bool:
-        """As a is of a:b, and x of x^2."""
-        own, theirs = self.ascending[-1], other.ascending[-1]
-        if own == theirs:
+        """As a is of a:b and x of x^2, or poly(a,2) of a:b, which rests on its a."""
+        if self.monomials <= other.monomials or other.monomials <= self.monomials:
             return self.monomials < other.monomials
-        powers = dict(theirs)
-        return all(power <= powers.get(atom, 0) for atom, power in own)
+        powers = [dict(theirs) for theirs in other.monomials]
+        return any(
+            all(power <= theirs.get(atom, 0) for atom, power in own)
+            for own in self.monomials - other.monomials
+            for theirs in powers
+        )
 
 
 def term_of(name: str, pieces: Sequence[tuple[Atom, Iterable[int]]]) -> Term:
@@ -57,7 +60,7 @@ def term_of(name: str, pieces: Sequence[tuple[Atom, Iterable[int]]]) -> Term:
     return Term(name, frozenset(monomials), tuple(dict.fromkeys(atom for atom, _ in pieces)))
 
 
-def plain(column: int, name: str) -> Term:
+def column_term(column: int, name: str) -> Term:
     return term_of(name, [(Atom(column, "", name), [1])])
 
 
@@ -79,7 +82,7 @@ def parts_first(terms: Sequence[Term]) -> tuple[Term, ...]:
 
     def place(term: Term) -> None:
         if term not in ordered:
-            for part in parts.get(term, []):
+            for part in parts.pop(term, []):
                 place(part)
             ordered[term] = None
 

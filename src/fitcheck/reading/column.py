@@ -20,6 +20,8 @@ from fitcheck.reading.shapes import Encoded, encoded
 from fitcheck.reading.source import Form
 
 Kind = Literal["number", "date", "labels", "empty"]
+TRUTHS = ("false", "true")
+_ORDER_NAMES = {"dmy": "day-first ", "mdy": "month-first ", "ymd": "year-first "}
 Where = Callable[[int], str]
 """Names the place of a row of the block: 'line 12'."""
 
@@ -48,13 +50,16 @@ class Column:
     word_unit: str = ""
     decorated: bool = False
     """Whether its numbers carry signs or marks that pandas does not read."""
-    day_first: bool | None = None
+    truths: bool = False
+    """Whether it holds True and False, for 1 and 0."""
+    date_order: dates.Order | None = None
     """None where the spelling leaves no doubt."""
+    short_years: bool = False
     verbatim: bool = False
     declared: bool = False
     """Whether the user said that it holds labels."""
     na_is_label: bool = False
-    order: tuple[str, ...] = ()
+    label_order: tuple[str, ...] = ()
     """The order of the labels, where the data has its own."""
     distinct: int = 0
     first: str = ""
@@ -71,6 +76,10 @@ class Column:
             return "text"
         return "short" if self.kind == "date" or self.decorated else "number"
 
+    @property
+    def dates_as(self) -> str:
+        return f"{_ORDER_NAMES.get(self.date_order or '', '')}dates"
+
     def read_figures(self, cells: pd.Series, where: Where) -> tuple[Floats, Remarks]:
         values = typed_values(cells)
         if values is None:
@@ -85,7 +94,11 @@ class Column:
 
     def parse(self, cells: Encoded) -> numbers.Parsed:
         if self.kind == "date":
-            return numbers.Parsed(dates.parse(cells, bool(self.day_first)), {}, grouped=False)
+            return numbers.Parsed(dates.parse(cells, self.date_order or "dmy"), {}, grouped=False)
+        if self.truths:
+            words = np.strings.lower(np.strings.strip(cells))
+            values = np.select([words == word.encode() for word in TRUTHS], [0.0, 1.0], np.nan)
+            return numbers.Parsed(values, {}, grouped=False)
         return numbers.parse(cells, self.decimal, self.word_unit)
 
     @cached_property
@@ -104,27 +117,29 @@ class Column:
         return np.concatenate([codes[~np.isnan(codes)], infinite])
 
     def _figures(self, cells: pd.Series, where: Where) -> tuple[Floats, Remarks]:
-        short = cells.to_numpy() if cells.dtype.kind == "S" else encoded(as_texts(cells))
+        short = cells.to_numpy() if cells.dtype.kind == "S" else encoded(cell_texts(cells))
         parsed = self.parse(short)
         unread = np.flatnonzero(np.isnan(parsed.values))
-        texts = as_texts(cells.iloc[unread]) if len(unread) else []
-        problem = None
-        for text in dict.fromkeys(texts):
-            if not missing_among_numbers(text) and fold(text) not in self._named_missing:
-                problem = self.unreadable(text, where(int(unread[texts.index(text)])))
-                break
+        texts = cell_texts(cells.iloc[unread]) if len(unread) else []
+        words = [
+            text
+            for text in dict.fromkeys(texts)
+            if not missing_among_numbers(text) and fold(text) not in self._named_missing
+        ]
+        problem = self.unreadable(words, where(unread[texts.index(words[0])])) if words else None
         units = {unit: (where(row), short[row].decode()) for unit, row in parsed.units.items()}
         return parsed.values, Remarks(units, parsed.grouped, problem=problem)
 
-    def unreadable(self, text: str, place: str) -> FitcheckError:
+    def unreadable(self, words: list[str], place: str) -> FitcheckError:
+        """The error for cells that are no figures, the first of which is at this place."""
+        text, options = words[0], " ".join(f"--missing {quoted(word)}" for word in words[:3])
         cell = f"Column {quoted(self.name)} has {quoted(text)} on {place}"
         hint = (
-            f"Correct it, give --missing {quoted(text)} if it marks a gap, "
+            f"Correct it, give {options} for a gap, "
             f"or --categorical {quoted(self.name)} if the column holds labels."
         )
         if self.kind == "date":
-            order = {None: "", True: "day-first ", False: "month-first "}[self.day_first]
-            return FitcheckError(f"{cell}, among {order}dates.", hint)
+            return FitcheckError(f"{cell}, among {self.dates_as}.", hint)
         other = numbers.OTHER_MARK[self.decimal]
         if (
             not np.isnan(numbers.parse(encoded([text]), other, self.word_unit).values[0])
@@ -134,7 +149,9 @@ class Column:
                 f"{cell}, but the decimal mark of the file is '{self.decimal}'.",
                 f"Correct it, or give --decimal '{other}' if that is the mark throughout.",
             )
-        return FitcheckError(f"{cell}, which is not a finite number.", hint)
+        return FitcheckError(
+            f"{cell}, among {'True and False' if self.truths else 'numbers'}.", hint
+        )
 
     def read_labels(self, cells: pd.Series) -> tuple[Labels, Remarks]:
         codes, written = factorize(cells)
@@ -154,9 +171,9 @@ class Column:
             return (text, text) if text.strip() else None
         label = labels.spelling(text)
         usual_gap = missing_among_labels(label) and not (label == "NA" and self.na_is_label)
-        if (usual_gap and not self.order) or label.casefold() in self._named_missing:
+        if (usual_gap and not self.label_order) or label.casefold() in self._named_missing:
             return None
-        return (text if self.order else labels.key_of(label)), label
+        return (text if self.label_order else labels.key_of(label)), label
 
 
 def typed_values(cells: pd.Series) -> Floats | None:
@@ -173,7 +190,7 @@ def typed_values(cells: pd.Series) -> Floats | None:
     return None
 
 
-def as_texts(cells: pd.Series) -> list[str]:
+def cell_texts(cells: pd.Series) -> list[str]:
     """Cells as strings, with '' for a gap."""
     if cells.dtype.kind == "S":
         return [cell.decode() for cell in cells.to_numpy().tolist()]

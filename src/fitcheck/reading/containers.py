@@ -78,11 +78,7 @@ def _open(path: str | os.PathLike[str]) -> IO[bytes]:
 def _standard_input() -> IO[bytes]:
     if sys.stdin is None or sys.stdin.isatty():
         raise FitcheckError("Nothing is piped to standard input.", "Give a path, or pipe a file.")
-    return sys.stdin.buffer if hasattr(sys.stdin.buffer, "peek") else _buffered(sys.stdin.buffer)
-
-
-def _buffered(stream: Any) -> IO[bytes]:
-    return io.BufferedReader(stream)
+    return sys.stdin.buffer
 
 
 def _is_workbook(stream: IO[bytes]) -> bool:

@@ -7,7 +7,6 @@ import numpy as np
 from fitcheck.errors import FitcheckError
 from fitcheck.notes import counted, quoted
 from fitcheck.reading.header import Header
-from fitcheck.reading.limits import MAX_LINE_BYTES
 from fitcheck.reading.records import Records, split_row
 
 _SPLIT_NUMBER = re.compile(r"(^|,)[^\w,]*\d{1,3},\d{3}(\.\d+)?,")
@@ -42,10 +41,3 @@ def _overflows(text: str, header: Header, wider: bool) -> bool:
     cells = split_row(text, header.delimiter)
     pushed = wider and header.delimiter == "," and _SPLIT_NUMBER.search(text)
     return not cells or any(cells[len(header.cells) :]) or bool(pushed)
-
-
-def line_too_long(line: int) -> FitcheckError:
-    return FitcheckError(
-        f"Line {line} is longer than the limit of {MAX_LINE_BYTES >> 20} MB in one line.",
-        "Check that the file is a table with a line for each row.",
-    )

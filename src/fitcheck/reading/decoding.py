@@ -32,13 +32,11 @@ def _detect(head: bytes) -> str:
     cut = max(head.rfind(b"\n"), head.rfind(b"\r"))
     if len(head) == _HEAD_BYTES and cut > 0:
         head = head[: cut + cut % 2]  # whole characters, in UTF-16 too
-    # Tables of figures and signs look like noise at the default threshold, which suits prose.
+    # As a candidate, cp1252 would win on some valid UTF-8, such as prices in euros.
     match = charset_normalizer.from_bytes(
-        head, cp_isolation=["utf_8", "utf_16", "utf_16_le", "cp1252"], threshold=10
+        head, cp_isolation=["utf_8", "utf_16", "utf_16_le"]
     ).best()
-    if match is None:
-        raise not_text()
-    return codecs.lookup(match.encoding).name
+    return codecs.lookup(match.encoding).name if match else "cp1252"
 
 
 def _recode(pieces: Iterator[bytes], encoding: str) -> Iterator[bytes]:
@@ -55,6 +53,6 @@ def undecodable(error: UnicodeError, line: int) -> FitcheckError:
     else:
         problem = "The text"
     return FitcheckError(
-        f"{problem} does not fit the encoding of the file.",
+        f"{problem} does not fit the encoding: the file is binary, or in another one.",
         "Name the encoding, as in --encoding cp1252.",
     )

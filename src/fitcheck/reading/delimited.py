@@ -7,21 +7,14 @@ import numpy as np
 
 from fitcheck.notes import Note, counted
 from fitcheck.reading import decoding
-from fitcheck.reading.damage import check_widths, line_too_long
+from fitcheck.reading.damage import check_widths
 from fitcheck.reading.header import SAMPLE_BYTES, Header, find_header
-from fitcheck.reading.limits import MAX_LINE_BYTES
-from fitcheck.reading.names import Names, fold, tidy
-from fitcheck.reading.not_data import (
-    LeftOut,
-    cells_above,
-    closing_kind,
-    holds_units,
-    is_figure,
-    without_fillers,
-)
+from fitcheck.reading.limits import MAX_LINE_BYTES, line_too_long
+from fitcheck.reading.names import Names, tidy
+from fitcheck.reading.not_data import NotData
 from fitcheck.reading.options import Settings
 from fitcheck.reading.quotes import unclosed_quote
-from fitcheck.reading.records import Records, scan, split_row
+from fitcheck.reading.records import Records, scan
 from fitcheck.reading.spool import Spool
 
 _CLOSING_ROWS = 50
@@ -47,11 +40,10 @@ class Delimited:
         self.header: Sequence[str] = self.found.names
         self.delimiter: str | None = self.found.delimiter
         lines = sample.split(b"\n", self.found.last_line)[: self.found.last_line]
-        self._header_row = b"\n".join([*lines[self.found.first_line - 1 :], b""])
-        names = Names(self.header)
-        self._verbatim = {at for name in settings.verbatim for at in names.matches(name)}
-        self._left_out = LeftOut()
-        self._last: Records | None = None
+        header_row = b"\n".join([*lines[self.found.first_line - 1 :], b""])
+        verbatim = Names(self.header).find_all(settings.verbatim)
+        self._not_data = NotData(self.found, header_row, verbatim)
+        self._cut_off = False
         self._seen: Spool[Records] = Spool()
         self._live = self._data(_after(sum(map(len, lines)) + len(lines), chain(start, pieces)))
 
@@ -59,16 +51,14 @@ class Delimited:
         for rows in self._live:
             self._seen.append(rows)
             yield rows
-        if self._last:
-            yield self._last
 
     def chunks(self) -> Iterator[Records]:
         yield from self._seen
         self.close()
         yield from self._live
 
-    def possible_total(self) -> Records | None:
-        return self._last
+    def place(self, line: int) -> str:
+        return f"line {line}"
 
     def close(self) -> None:
         self._seen.close()
@@ -82,40 +72,22 @@ class Delimited:
             notes.append(Note("delimiter", f"Read fields as separated by {name}."))
         if above := self.found.first_line - 1:
             notes.append(Note("preamble", f"Left out {counted(above, 'line')} above the header."))
-        return notes + self._left_out.notes()
+        return notes + self._not_data.notes()
 
     def _data(self, pieces: Iterator[bytes]) -> Iterator[Records]:
         """The data rows. The last few wait until it is known whether they close the file."""
         tail, _ = scan(b"", self.found.delimiter, 0)
-        units = holds_units(self.found)
         for whole in self._records(pieces):
-            rows = tail + without_fillers(whole, self.found, self._header_row, self._left_out)
-            if units and len(rows.lines):
-                self._left_out.add("units row", rows[:1])
-                rows, units = rows[1:], False
+            rows = tail + self._not_data.without_fillers(whole)
             waiting = 1 + np.count_nonzero(rows.lengths[:-_CLOSING_ROWS:-1].cumsum() < SAMPLE_BYTES)
             rows, tail = rows[:-waiting], rows[-waiting:]
             yield from self._checked(rows)
-        yield from self._checked(self._without_closing(tail))
+        yield from self._checked(self._not_data.without_closing(tail, self._cut_off))
 
     def _checked(self, rows: Records) -> Iterator[Records]:
         if len(rows.lines):
             check_widths(rows, self.found)
             yield rows
-
-    def _without_closing(self, rows: Records) -> Records:
-        while len(rows.lines) and (kind := closing_kind(rows, self.found, self._verbatim)):
-            self._left_out.add(kind, rows[-1:])
-            rows = rows[:-1]
-        if len(rows.lines) < 2 or 0 in self._verbatim:
-            return rows
-        *before, text = rows.texts()
-        name = fold(next(iter(split_row(text, rows.delimiter)), ""))
-        if is_figure(name) or name in cells_above(0, before, rows, self.found):
-            return rows
-        check_widths(rows, self.found)
-        self._last = rows[-1:]
-        return rows[:-1]
 
     def _records(self, pieces: Iterator[bytes]) -> Iterator[Records]:
         # Freeing one large buffer makes glibc reuse smaller ones, where it would map each afresh.
@@ -131,7 +103,8 @@ class Delimited:
         except UnicodeError as error:
             raise decoding.undecodable(error, line + b"".join(held).count(b"\n")) from None
         text = b"".join(held)
-        rows, line, held = self._split(text + b"\n" * (text[-1:] not in b"\n"), line)
+        self._cut_off = text[-1:] not in b"\n"
+        rows, line, held = self._split(text + b"\n" if self._cut_off else text, line)
         if any(held):
             raise unclosed_quote(line)
         yield rows

@@ -14,7 +14,7 @@ from fitcheck.reading.source import Form
 
 CHUNK_ROWS = 2**15
 _CHUNK_CELLS = 2**20
-FIRST_LINE = 2
+_FIRST_LINE = 2
 """Rows are numbered as in the CSV file that the data would make."""
 
 
@@ -48,7 +48,7 @@ class Frames:
         self._batches = batches
 
     def chunks(self) -> Iterator[FrameChunk]:
-        line = FIRST_LINE
+        line = _FIRST_LINE
         rows = min(CHUNK_ROWS, max(_CHUNK_CELLS // max(len(self.header), 1), 1_000))
         for frame in self._batches(rows):
             yield FrameChunk(frame, np.arange(line, line + len(frame)))
@@ -56,8 +56,8 @@ class Frames:
 
     preview = chunks
 
-    def possible_total(self) -> None:
-        return None
+    def place(self, line: int) -> str:
+        return f"row {line - _FIRST_LINE}"
 
     def notes(self) -> list[Note]:
         return []

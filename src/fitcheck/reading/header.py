@@ -61,9 +61,16 @@ def _header_under(delimiter: str, text: str, typed: str) -> Header | None:
     best = scores.index(max(scores))
     at = filled[best]
     first_line = numbered[at - 1][0] + 1 if at else 1
-    return Header(
-        delimiter, rows[best], first_line, numbered[at][0], rows[best + 1 :], scores[best][0]
-    )
+    last_line, cells, below = numbered[at][0], rows[best], rows[best + 1 :]
+    if _has_row_names(cells, below, text.split("\n", last_line + 1)[last_line]):
+        cells = ["", *cells]
+    return Header(delimiter, cells, first_line, last_line, below, scores[best][0])
+
+
+def _has_row_names(cells: list[str], below: list[list[str]], next_line: str) -> bool:
+    """R's write.table opens each row with its quoted name, and gives those no heading."""
+    wider = all(len(row) == len(cells) + 1 and row[-1] for row in below)
+    return wider and next_line.startswith('"') and len({row[0] for row in below}) == len(below) > 1
 
 
 def _mentions(cells: list[str], typed: str) -> int:

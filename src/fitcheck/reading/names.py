@@ -2,7 +2,7 @@
 
 import difflib
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from fitcheck.errors import FitcheckError
@@ -22,14 +22,19 @@ def fold(text: str) -> str:
 
 
 class Names:
-    """A table's column names. A column without one is called 'column 3'."""
+    """A table's column names. A blank one becomes 'column 3', and a repeat 'x (column 3)'."""
 
     def __init__(self, header: Sequence[str]) -> None:
         self.header = [name.strip() for name in header]
-        self.all = [name or f"column {at + 1}" for at, name in enumerate(self.header)]
+        counts = Counter(self.header)
+        self.all = [
+            (f"{name} (column {at})" if counts[name] > 1 else name) if name else f"column {at}"
+            for at, name in enumerate(self.header, 1)
+        ]
         self._folded: dict[str, list[int]] = defaultdict(list)
-        for at, name in enumerate(self.all):
-            self._folded[fold(name)].append(at)
+        for at, spellings in enumerate(zip(self.all, self.header, strict=True)):
+            for key in filter(None, dict.fromkeys(map(fold, spellings))):
+                self._folded[key].append(at)
 
     def matches(self, name: str) -> list[int]:
         """The columns that a name fits: exactly if any does, else when folded."""
@@ -44,7 +49,7 @@ class Names:
         if len(found) > 1:
             raise FitcheckError(
                 f"The name {quoted(name)} fits columns {listed(str(at + 1) for at in found)}.",
-                "Give them different names in the file.",
+                f"Say which: {listed((quoted(self.all[at]) for at in found), last='or')}.",
             )
         return found[0]
 

@@ -1,13 +1,15 @@
 """What a user can say about how to read."""
 
 import codecs
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Self, TypedDict
+from typing import Self, TypedDict, TypeVar, get_args
 
 from fitcheck.errors import FitcheckError
-from fitcheck.notes import quoted
+from fitcheck.notes import listed, quoted
+from fitcheck.reading.dates import Order
 
+T = TypeVar("T")
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
@@ -32,7 +34,7 @@ class Settings:
     decimal: str | None
     encoding: str | None
     sheet: str | None
-    day_first: bool | None
+    date_order: Order | None
     missing: tuple[str, ...]
     categorical: tuple[str, ...]
     verbatim: tuple[str, ...]
@@ -42,13 +44,12 @@ class Settings:
         if unknown := sorted(options.keys() - ReadOptions.__annotations__.keys()):
             raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
         sheet = options.get("sheet")
-        order = _one_of("--dates", options.get("dates"), "dmy", "mdy")
         return cls(
             delimiter=_delimiter(options.get("delimiter")),
-            decimal=_one_of("--decimal", options.get("decimal"), ".", ","),
+            decimal=_one_of("--decimal", options.get("decimal"), (".", ",")),
             encoding=_encoding(options.get("encoding")),
             sheet=None if sheet is None else str(sheet),
-            day_first=None if order is None else order == "dmy",
+            date_order=_one_of("--dates", options.get("dates"), get_args(Order)),
             missing=as_texts(options.get("missing")),
             categorical=as_texts(options.get("categorical")),
             verbatim=as_texts(options.get("verbatim")),
@@ -62,10 +63,11 @@ def as_texts(value: object) -> tuple[str, ...]:
     return () if value is None else (str(value),)
 
 
-def _one_of(option: str, value: str | None, first: str, second: str) -> str | None:
-    if value not in (None, first, second):
-        raise FitcheckError(f"{option} cannot be {value!r}.", f"Give '{first}' or '{second}'.")
-    return value
+def _one_of(option: str, value: str | None, choices: Sequence[T]) -> T | None:
+    if value is not None and value not in choices:
+        hint = f"Give {listed(map(repr, choices), last='or')}."
+        raise FitcheckError(f"{option} cannot be {value!r}.", hint)
+    return next((choice for choice in choices if choice == value), None)
 
 
 def _delimiter(text: str | None) -> str | None:

@@ -1,14 +1,17 @@
 """Notes on how columns were read, and on cells that deserve a second look."""
 
-import difflib
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from fitcheck.notes import Note, counted, listed, quoted
+from fitcheck.reading.dates import FIRST_SHORT_YEAR
 from fitcheck.reading.tally import Tally
 
-_RARE = 0.1
-_ALIKE = 0.79
+_RARE = 0.05
+_FEW_LABELS = 5
+_ROWS_PER_LABEL = 4
 _MOST_COMPARED = 100
 
 
@@ -33,8 +36,8 @@ def _readings(tally: Tally) -> Iterator[tuple[str, str]]:
     ):
         yield "number_format", f"as numbers, without {listed(marks)}"
     if column.kind == "date":
-        order = {None: "", True: "day-first ", False: "month-first "}[column.day_first]
-        yield "dates", f"as {order}dates, a trend in days"
+        years = f" in {FIRST_SHORT_YEAR} to {FIRST_SHORT_YEAR + 99}" if column.short_years else ""
+        yield "dates", f"as {column.dates_as}{years}, a trend in days"
     if column.na_is_label and ("NA", "NA") in tally.spellings:
         yield "na_label", "with NA as a label; --missing NA makes it a gap"
 
@@ -68,17 +71,24 @@ def _label_notes(tally: Tally) -> Iterator[Note]:
     ]
     if merged:
         yield Note("labels_merged", f"In {name}, read {listed(sorted(merged), most=3)}.")
-    if tally.column.verbatim or tally.column.order:
+    if tally.column.verbatim or tally.column.label_order or tally.problem:
         return
+    figures = all(re.match(r"\W*\d", key) for key in labels) and not tally.column.declared
+    if len(labels) > _FEW_LABELS and (figures or _ROWS_PER_LABEL * len(labels) > rows.total()):
+        yield Note(
+            "many_labels",
+            f"Read {name} as {len(labels):,} labels, such as {quoted(tally.column.first)}, and not "
+            "as a quantity. Each takes a degree of freedom.",
+        )
     if typos := [
         f"{quoted(labels[rare])} ({counted(rows[rare], 'row')}) may be a typo for "
         + quoted(labels[common])
-        for rare, common in _near_matches(rows)
+        for rare, common in _near_matches(rows, labels)
     ]:
         yield Note("likely_typo", f"In {name}, {listed(typos, most=3)}.")
 
 
-def _near_matches(rows: Counter[str]) -> Iterator[tuple[str, str]]:
+def _near_matches(rows: Counter[str], labels: dict[str, str]) -> Iterator[tuple[str, str]]:
     ranked = sorted(rows, key=lambda key: (-rows[key], key))
     for rare in ranked[::-1][:_MOST_COMPARED]:
         if rows[rare] > max(1, _RARE * rows[ranked[0]]):
@@ -88,19 +98,21 @@ def _near_matches(rows: Counter[str]) -> Iterator[tuple[str, str]]:
             for key in ranked[:_MOST_COMPARED]
             if rows[rare] <= max(_RARE * rows[key], rows[key] > 2)
         ]
-        if match := next((key for key in common if _is_slip(rare, key)), None):
+        if match := next((key for key in common if _is_slip(labels[rare], labels[key])), None):
             yield rare, match
 
 
+def _shared_start(one: str, other: str) -> int:
+    return len(list(takewhile(bool, map(str.__eq__, one, other))))
+
+
 def _is_slip(rare: str, common: str) -> bool:
-    """Whether two labels differ by a slip of one letter, and not by a number or a code letter."""
+    """Whether two labels differ in case, or by a slip of one small letter in a word."""
     if rare.casefold() == common.casefold():
         return True
-    if min(len(rare), len(common)) < 4 or abs(len(rare) - len(common)) > 1 or len(rare) > 100:
-        return False
-    changed = (Counter(rare) - Counter(common)) + (Counter(common) - Counter(rare))
-    if changed.total() > 2 or any(map(str.isdigit, changed)):
-        return False
-    if len(rare) == len(common) and rare[:-1] == common[:-1] and not rare[-2].isalpha():
-        return False
-    return difflib.SequenceMatcher(None, rare, common).ratio() >= _ALIKE
+    start = _shared_start(rare, common)
+    end = _shared_start(rare[start:][::-1], common[start:][::-1])
+    one, other = rare[start : len(rare) - end], common[start : len(common) - end]
+    small = max(len(one), len(other)) == 1 or (len(one) == 2 and one == other[::-1])
+    in_word = not start or common[start - 1].isalpha()
+    return small and in_word and len(common) > 3 and (one + other).islower()

@@ -41,8 +41,8 @@ class Source(Protocol):
     def chunks(self) -> Iterator[Chunk]:
         """The chunks, once."""
 
-    def possible_total(self) -> Chunk | None:
-        """A last row that `chunks` held back, as only arithmetic can tell if it is data."""
+    def place(self, line: int) -> str:
+        """Where a row is, in words for the user."""
 
     def notes(self) -> list[Note]:
         """How the source was read, and what was left out of it."""

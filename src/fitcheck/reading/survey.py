@@ -10,7 +10,7 @@ import numpy as np
 from fitcheck.errors import FitcheckError
 from fitcheck.notes import quoted
 from fitcheck.reading import numbers
-from fitcheck.reading.column import Column, as_texts
+from fitcheck.reading.column import Column, cell_texts
 from fitcheck.reading.evidence import Evidence
 from fitcheck.reading.names import Names
 from fitcheck.reading.options import Settings
@@ -18,10 +18,8 @@ from fitcheck.reading.shapes import encoded
 from fitcheck.reading.source import Chunk, Form, Source
 
 FIRST_ROWS = 200
-_IDENTIFIER = re.compile(
-    r"|#|.*[a-z]I[dD]"
-    r"|(?i:(.*[ _.-])?id|pid|index|row[ _]?(names?|number)?|no\.?|unnamed: \d+|__index.*)"
-)
+_IDENTIFIER = re.compile(r"|#|.*[a-z]I[dD]|(?i:(.*[ _.-])?id|pid|unnamed: \d+|__index.*)")
+_ROW_NUMBER = re.compile(r"index|row[ _]?(names?|number)?|no\.?", re.IGNORECASE)
 
 
 def survey(
@@ -37,11 +35,11 @@ def survey(
                 names.all[at],
                 "empty",
                 settings.missing,
-                day_first=settings.day_first,
+                date_order=settings.date_order,
                 verbatim=at in verbatim,
                 declared=at in declared,
             ),
-            typed=source.delimiter is None,
+            source,
         )
         for at in positions
     ]
@@ -53,7 +51,7 @@ def survey(
         decimal, doubt = _default_decimal(source, evidence)
     columns = [each.column(decimal) for each in evidence]
     return [
-        _with_usability(column, each, names, doubt if each.doubtful_marks() else None)
+        _with_usability(column, names, doubt if each.doubtful_marks() else None)
         for column, each in zip(columns, evidence, strict=True)
     ]
 
@@ -118,7 +116,7 @@ def _mark_elsewhere(source: Source, first: Chunk, evidence: list[Evidence]) -> s
         return None
     shown: set[str] = set()
     for cells in first[:100].cells(dict.fromkeys(others, "text"), None):
-        texts = [text for text in as_texts(cells) if text]
+        texts = [text for text in cell_texts(cells) if text]
         if texts and all(map(numbers.is_number, texts)):
             shown |= numbers.decimal_evidence(encoded(texts)).keys() & set(".,")
     return shown.pop() if len(shown) == 1 else None
@@ -138,13 +136,17 @@ def _default_decimal(source: Source, evidence: list[Evidence]) -> tuple[str, Fit
     return ".", None
 
 
-def _with_usability(
-    column: Column, evidence: Evidence, names: Names, doubt: FitcheckError | None
-) -> Column:
+def _with_usability(column: Column, names: Names, doubt: FitcheckError | None) -> Column:
     unusable = column.unusable
-    if len(names.matches(column.name)) > 1:
+    if len(names.matches(names.header[column.at] or column.name)) > 1:
         unusable = "repeated name"
-    elif unusable is None and _IDENTIFIER.fullmatch(names.header[column.at]):
-        whole = column.kind == "number" and not np.any(np.mod(column.examples, 1))
-        unusable = "identifier" if whole and evidence.nearly_all_differ() else None
+    elif not unusable and column.kind == "number" and _is_identifier(column, names):
+        unusable = "identifier"
     return replace(column, unusable=unusable, problem=column.problem or doubt)
+
+
+def _is_identifier(column: Column, names: Names) -> bool:
+    name = names.header[column.at]
+    if _ROW_NUMBER.fullmatch(name):
+        return bool((np.diff(column.examples) == 1).all())
+    return bool(_IDENTIFIER.fullmatch(name)) and not np.mod(column.examples, 1).any()

@@ -1,30 +1,27 @@
 """A table: its names, the reading of its columns, and one pass over its blocks."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
 from fitcheck.arrays import Floats, Ints, Mask
 from fitcheck.notes import Note
-from fitcheck.reading.column import Column, Remarks, Where
+from fitcheck.reading import totals
+from fitcheck.reading.column import Column, Remarks, Where, cell_texts
 from fitcheck.reading.containers import Data, name_of, open_source
-from fitcheck.reading.frames import FIRST_LINE
 from fitcheck.reading.labels import Labels
 from fitcheck.reading.names import Names
 from fitcheck.reading.options import ReadOptions, Settings
 from fitcheck.reading.remarks import reading_notes
-from fitcheck.reading.source import Chunk, Source
+from fitcheck.reading.source import Chunk, Form, Source
 from fitcheck.reading.survey import survey
 from fitcheck.reading.tally import Tally
 from fitcheck.reading.threads import ordered_map
 
 T = TypeVar("T")
-_ROUNDING = 1e-3
 
 
 @dataclass(frozen=True)
@@ -62,10 +59,15 @@ class Table:
         return {column.at: column for column in columns}
 
     def map(
-        self, columns: Sequence[Column], function: Callable[[Block], T], strict: bool = True
+        self,
+        columns: Sequence[Column],
+        function: Callable[[Block], T],
+        strict: bool = True,
+        ready: Callable[[], bool] = lambda: True,
     ) -> Iterator[T]:
-        """The function's result for each block, in order. It is called on several threads.
+        """The function's result for each block, in order.
 
+        It is called on several threads, once `ready` says that it may be.
         Unless `strict`, a column that cannot be read has its problem in its tally.
         """
         self.tallies = {column.at: Tally(column, problem=column.problem) for column in columns}
@@ -78,9 +80,14 @@ class Table:
             return tallies, function(block)
 
         def results() -> Iterator[tuple[list[Tally], T]]:
-            yield from ordered_map(work, map(self._numbered, self._source.chunks()))
-            if (last := self._source.possible_total()) and not self._is_total(columns, last):
-                yield work(self._numbered(last))
+            held: list[Chunk] = []
+            numbered = map(self._numbered, _all_but_one(self._source.chunks(), held))
+            while not ready() and (first := next(numbered, None)):
+                yield work(first)
+            yield from ordered_map(work, numbered)
+            for final in held:
+                if self._settings.verbatim or not self._ends_in_total(columns, final):
+                    yield work(self._numbered(final[-1:]))
 
         for tallies, result in results():
             for tally in tallies:
@@ -93,7 +100,9 @@ class Table:
 
     def notes(self) -> list[Note]:
         """What was left out or interpreted, once the pass is over."""
-        return self._source.notes() + self._totals + reading_notes(list(self.tallies.values()))
+        tallies = list(self.tallies.values())
+        hidden = totals.hidden_totals(tallies, self.rows)
+        return [*self._source.notes(), *self._totals, *hidden, *reading_notes(tallies)]
 
     def _check(self, strict: bool) -> None:
         for tally in self.tallies.values():
@@ -104,14 +113,12 @@ class Table:
         self.rows += len(chunk.lines)
         return self.rows - len(chunk.lines), chunk
 
-    def _where(self, lines: Ints, row: int) -> str:
-        in_file = self._source.delimiter is not None
-        return f"line {lines[row]}" if in_file else f"row {lines[row] - FIRST_LINE}"
-
     def _typed(
         self, columns: Sequence[Column], start: int, chunk: Chunk
     ) -> tuple[Block, list[Tally]]:
-        where = partial(self._where, chunk.lines)
+        def where(row: int) -> str:
+            return self._source.place(chunk.lines[row])
+
         read = chunk.cells({column.at: column.form for column in columns}, columns[0].decimal)
         numeric = [column for column in columns if column.kind != "labels"]
         # One matrix, as each NumPy call on a thread of its own costs a wait for the GIL.
@@ -132,20 +139,26 @@ class Table:
             complete &= labels[at].codes >= 0 if at in labels else np.isfinite(values[places[at]])
         return Block(start, chunk.lines, values, places, labels, complete, where), tallies
 
-    def _is_total(self, columns: Sequence[Column], last: Chunk) -> bool:
-        """Whether two or more numbers of the last row are the sums of their columns."""
-        block, _ = self._typed(columns, self.rows, last)
-        sums = [
-            at
-            for at, (value,) in zip(block.places, block.values, strict=True)
-            if math.isclose(value, self.tallies[at].total, rel_tol=_ROUNDING)
-            and abs(value) > max(map(abs, self.tallies[at].range))
-        ]
-        if len(sums) < 2 or self.rows < 3:
-            return False
-        message = f"Left out line {last.lines[0]}, which holds the sums of the rows above it."
-        self._totals.append(Note("total_row", message))
-        return True
+    def _ends_in_total(self, columns: Sequence[Column], final: Chunk) -> bool:
+        def new_names() -> list[str]:
+            everything: dict[int, Form] = dict.fromkeys(range(len(self.names.all)), "text")
+            texts = map(cell_texts, final.cells(everything, None))
+            return [last for *above, last in texts if last not in above]
+
+        block, _ = self._typed(columns, self.rows, final[-1:])
+        values = dict(zip(block.places, block.values[:, 0].tolist(), strict=True))
+        if found := totals.sums_up(values, self.tallies, self.rows, new_names):
+            message = f"Left out {block.where(0)}, which sums up the rows above it."
+            self._totals.append(Note("total_row", message))
+        return found
+
+
+def _all_but_one(chunks: Iterator[Chunk], held: list[Chunk]) -> Iterator[Chunk]:
+    """The chunks without the very last row. The last chunk ends up in `held`, whole."""
+    for chunk in chunks:
+        yield from held
+        held[:] = [chunk]
+    yield from (final[:-1] for final in held if len(final.lines) > 1)
 
 
 @contextmanager

@@ -12,14 +12,14 @@ import numpy as np
 from fitcheck.arrays import Floats
 from fitcheck.errors import FitcheckError
 from fitcheck.notes import quoted
-from fitcheck.reading import numbers
+from fitcheck.reading import dates, numbers
 from fitcheck.reading.column import Column, Remarks, Where
-from fitcheck.reading.evidence import too_many_labels
-from fitcheck.reading.labels import Labels, natural_order
-from fitcheck.reading.limits import MAX_LABELS
+from fitcheck.reading.labels import Labels, na_is_a_code, natural_order
+from fitcheck.reading.limits import MAX_LABELS, too_many_labels
+from fitcheck.reading.missing import missing_among_numbers
 
 _CODE = re.compile(r"-(1|9|[1-9]00+)|-?(99+8?|99+\.9+|888+|777+)")
-_FEW_NUMBERS = 20
+_STRADDLE_YEARS = 80
 
 
 @dataclass
@@ -69,7 +69,7 @@ class Tally:
     def _skip_gaps(self, values: Floats, where: Where) -> None:
         if (infinite := np.isinf(values)).any():
             row = int(infinite.argmax())
-            self.problem = self.column.unreadable(str(values[row]), where(row))
+            self.problem = self.column.unreadable([str(values[row])], where(row))
         present = values[np.isfinite(values)]
         self.missing, self.total = len(values) - len(present), float(present.sum())
         self.low, self.high = float(present.min(initial=inf)), float(present.max(initial=-inf))
@@ -97,16 +97,45 @@ class Tally:
                 self.problem = too_many_labels(self.column.name)
 
     def finish(self) -> None:
-        """Catch a column that opened with a long run of one word, and then held numbers."""
-        if self.column.kind != "labels" or self.column.declared:
-            return
-        words = [label for _, label in self.spellings if not numbers.is_number(label)]
-        if words and len(self.spellings) - len(words) > max(len(words), _FEW_NUMBERS):
-            self.problem = FitcheckError(
-                f"Column {quoted(self.column.name)} has {quoted(words[0])} among numbers.",
-                f"Give --missing {quoted(words[0])} if it marks a gap, "
-                f"or --categorical {quoted(self.column.name)} if the column holds labels.",
+        """Catch what only the whole column shows about the reading that its start suggested."""
+        if self.column.kind == "labels" and not self.column.declared:
+            self.problem = self.problem or self._words_among_numbers()
+        self.problem = self.problem or self._doubtful_na() or self._doubtful_century()
+
+    def _words_among_numbers(self) -> FitcheckError | None:
+        cells = {label: count for (_, label), count in self.spellings.items()}
+        figures = [count for label, count in cells.items() if numbers.is_number(label)]
+        words = [w for w in cells if not numbers.is_number(w) and not missing_among_numbers(w)]
+        if figures and (
+            len(figures) > len(words) or sum(figures) > sum(map(cells.__getitem__, words))
+        ):
+            return self.column.unreadable(words or list(cells), "some rows")
+        return None
+
+    def _doubtful_na(self) -> FitcheckError | None:
+        others = {label for _, label in self.spellings} - {"NA"}
+        if (
+            self.column.na_is_label
+            and not self.column.label_order
+            and ("NA", "NA") in self.spellings
+            and not na_is_a_code(others)
+        ):
+            return FitcheckError(
+                f"Column {quoted(self.column.name)} has NA both among two-letter codes and among "
+                "other labels, so it may be a code or a gap.",
+                f"Give --missing NA, or --verbatim {quoted(self.column.name)} to keep it.",
             )
+        return None
+
+    def _doubtful_century(self) -> FitcheckError | None:
+        if self.column.short_years and self.range[1] - self.range[0] > _STRADDLE_YEARS * 365:
+            first = dates.FIRST_SHORT_YEAR
+            return FitcheckError(
+                f"Column {quoted(self.column.name)} has two-digit years from both ends of "
+                f"{first} to {first + 99}, so some are likely of another century.",
+                "Write the years with four digits.",
+            )
+        return None
 
     @property
     def range(self) -> tuple[float, float]:
@@ -116,7 +145,7 @@ class Tally:
         """Each label's key and commonest spelling, in the order of the labels."""
         ranked = sorted(self.spellings, key=lambda pair: (-self.spellings[pair], pair[1]))
         names = dict(reversed(ranked))
-        given = {key: at for at, key in enumerate(self.column.order)}
+        given = {key: at for at, key in enumerate(self.column.label_order)}
         keys = sorted(names, key=lambda key: (given.get(key, inf), natural_order(key)))
         return {key: names[key] for key in keys}
 

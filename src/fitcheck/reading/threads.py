@@ -16,7 +16,7 @@ WORKERS = min(os.cpu_count() or 1, 3)  # more would wait for the one thread that
 _AHEAD = 3
 
 _lock = threading.Lock()
-_holders: list[None] = []
+_holders = 0
 _limit = ExitStack()
 
 
@@ -38,14 +38,15 @@ def serial_blas() -> Iterator[None]:
 
     The setting is process-wide, so the last of any overlapping calls restores it.
     """
+    global _holders
     with _lock:
         if not _holders:
             _limit.enter_context(threadpool_limits(1, user_api="blas"))
-        _holders.append(None)
+        _holders += 1
     try:
         yield
     finally:
         with _lock:
-            _holders.pop()
+            _holders -= 1
             if not _holders:
                 _limit.close()

@@ -10,6 +10,7 @@ Tone = Literal["plain", "good", "bad", "warn", "quiet"]
 Style = Literal["line", "dots", "bars", "guide", "best", "flag"]
 Colour = Literal["blue", "orange", "green", "red", "purple", "sky", "grey"]
 BAR_WIDTH = 0.28
+_URGENT = {"likely_missing_code", "likely_total", "not_exact"}
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,8 @@ class Series:
     y: Sequence[float]
     style: Style
     colour: Colour
+    texts: Sequence[str] = ()
+    """Words for a picture to put over each point."""
 
 
 @dataclass(frozen=True)
@@ -86,3 +89,12 @@ class Report:
     notes: Sequence[Note]
     charts: Callable[[], Sequence[Chart]] = tuple
     """The charts for a picture or a page."""
+
+    @property
+    def warnings(self) -> list[Note]:
+        """The notes that put the answer itself in doubt, and so stand next to it."""
+        return [note for note in self.notes if note.code in _URGENT]
+
+    @property
+    def remarks(self) -> list[Note]:
+        return [note for note in self.notes if note.code not in _URGENT]

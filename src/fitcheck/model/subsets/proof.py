@@ -7,6 +7,7 @@ import numpy as np
 from fitcheck.arrays import Floats, Ints
 from fitcheck.model.subsets.board import Board
 from fitcheck.model.subsets.nodes import Nodes, corners, joined
+from fitcheck.model.subsets.space import NO_BOUND
 
 _BATCH_CELLS = 2**16
 _MOST_CELLS = 2**25
@@ -49,7 +50,9 @@ def _offer_one_more(board: Board, nodes: Nodes, slack: float, share: float) -> b
     rss, ranks = corners(nodes.ahead, nodes.widths)
     scores = board.scores(rss - slack, nodes.df[:, None] + ranks)
     sizes = nodes.inside.sum(axis=1) + 1
-    rows, added = np.nonzero((scores < board.to_beat[sizes, None]) & (ranks > 0))
+    rows, added = np.nonzero(
+        (scores < board.to_beat[sizes, None]) & ((ranks > 0) | (slack == NO_BOUND))
+    )
     for at in scores[rows, added].argsort(kind="stable"):
         row, feature = rows[at], added[at]
         if scores[row, feature] < board.to_beat[sizes[row]]:

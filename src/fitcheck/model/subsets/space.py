@@ -10,7 +10,9 @@ from fitcheck.model.fit import fit_of
 from fitcheck.model.rows import upper_triangle
 from fitcheck.model.terms import Term, parts_of
 
-_RIDGE = 1e-8
+NO_BOUND = 1e30
+_ROUNDING = 2e-15
+_UNRESOLVED = 1e12
 
 
 class Space:
@@ -49,17 +51,28 @@ class Space:
         self.gram: Floats = self.columns.T @ self.columns
 
     def inverse_gram(self) -> tuple[Floats, float]:
-        """[[(X'X)⁻¹, β], [β', -RSS]] of the full model, and the slack for its rounding."""
+        """[[(X'X)⁻¹, β], [β', -RSS]] of the full model, and the slack for its rounding.
+
+        A singular X'X gets the ridge at which its bias is no worse than the rounding it saves.
+        If cross-products cannot resolve the features at all, the slack rules nothing out.
+        """
         size = len(self.owners)
-        ridge = _RIDGE * self.singular
-        r = upper_triangle(
-            np.vstack([self.columns, np.sqrt(ridge) * np.eye(size + 1)[:size], np.zeros(size + 1)])
-        )
+        inflation = self._inflation()
+        ridge = np.sqrt(_ROUNDING / inflation) if self.singular else 0
+        added = np.sqrt(ridge) * np.eye(size + 1, size + 1) * (np.arange(size + 1) < size)
+        r = upper_triangle(np.vstack([self.columns, added]))
         inverse = np.linalg.inv(r[:size, :size])
         beta = inverse @ r[:size, -1]
         matrix = np.block([[inverse @ inverse.T, beta[:, None]], [beta, -(r[-1, -1] ** 2)]])
-        rounding = 1e-14 + 2e-15 * matrix.diagonal().max()
-        return matrix, float(rounding + 30 * ridge * max(1, beta @ beta))
+        slack = _ROUNDING * (5 + matrix.diagonal().max()) + 2 * ridge * inflation
+        return matrix, float(slack) if inflation < _UNRESOLVED else NO_BOUND
+
+    def _inflation(self) -> float:
+        """The largest variance inflation among the columns that are not redundant."""
+        triangle = fit_of(self.factor, [*self.keep, *self.free]).triangle
+        own = slice(self.base.rank, None)
+        lengths = np.linalg.norm(triangle.r[own, own], axis=0)
+        return float(np.square(np.linalg.norm(triangle.inverse[own, own], axis=1) * lengths).max())
 
     def least_df(self) -> Ints:
         """The fewest degrees of freedom that each feature takes in any subset."""

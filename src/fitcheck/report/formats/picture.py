@@ -49,6 +49,8 @@ _LEGEND: dict[str, Any] = {
     "frameon": False,
     "fontsize": 9,
 }
+_TEXT: dict[str, Any] = {"textcoords": "offset points", "fontsize": 7.5}
+_UPRIGHT: dict[str, Any] = {"rotation": 55, "rotation_mode": "anchor"}
 _PER_ROW = 3
 _MOST_TICKS = 30
 _FEW_DOTS = 60
@@ -71,6 +73,14 @@ def picture(charts: Sequence[Chart], kind: str, width: float = 7) -> bytes:
 
 def _draw(axes: Axes, chart: Chart) -> None:
     handles = [_plot(axes, series) for series in chart.series]
+    for series in chart.series:
+        for text, x, y in zip(series.texts, series.x, series.y, strict=False):
+            place: dict[str, Any] = _UPRIGHT if series.style == "line" else {"ha": "center"}
+            axes.annotate(
+                _label(text, 20), (x, y), (0, 6 if series.style != "bars" else 2), **_TEXT, **place
+            )
+    if any(series.texts for series in chart.series):
+        axes.margins(y=0.15)
     axes.set_title(_label(chart.title, 46))
     axes.set_xlabel(_label(chart.x_label, 46))
     axes.set_ylabel(_label(chart.y_label, 36))

@@ -6,6 +6,7 @@ from itertools import chain
 from rich.console import Console
 from rich.text import Text
 
+from fitcheck.notes import Note
 from fitcheck.report.document import Chart, Code, Report, Table
 from fitcheck.report.formats.terminal_table import table_lines
 from fitcheck.report.text import inert
@@ -19,8 +20,9 @@ def show(report: Report, console: Console) -> None:
     sections = [
         _wrapped(report.subject, "dim", console, width),
         _wrapped(report.answer, "bold", console, width),
+        [line for note in report.warnings for line in _bullet(note, "yellow", console, width)],
         *(list(_block(block, console, width)) for block in report.blocks),
-        [line for note in report.notes for line in _bullet(note.message, console, width)],
+        [line for note in report.remarks for line in _bullet(note, "", console, width)],
     ]
     for line in chain.from_iterable(sections):
         line.rstrip()
@@ -32,8 +34,8 @@ def _wrapped(text: str, style: str, console: Console, width: int) -> list[Text]:
     return list(Text(inert(text), style).wrap(console, max(width, _NARROWEST)))
 
 
-def _bullet(text: str, console: Console, width: int) -> Iterator[Text]:
-    for at, line in enumerate(_wrapped(text, "", console, width - 2)):
+def _bullet(note: Note, style: str, console: Console, width: int) -> Iterator[Text]:
+    for at, line in enumerate(_wrapped(note.message, style, console, width - 2)):
         yield Text.assemble(("  " if at else "• ", "dim"), line)
 
 

@@ -14,7 +14,9 @@ from fitcheck.report.pages.models import (
     model_table,
     subject,
 )
-from fitcheck.report.text import FLAG, delta, p_value, significant
+from fitcheck.report.text import FLAG, delta, fixed, p_value, significant
+
+_MOST_LABELLED = 6
 
 
 def report(result: Comparison) -> Report:
@@ -100,20 +102,23 @@ def _nested(result: Comparison) -> Table:
 def _chart(result: Comparison) -> Chart:
     """Bars side by side for each model, with its marks above them."""
     models, places = result.models, range(len(result.models))
-    bars = figure_series(result, places, "bars")
+    roomy = len(models) <= _MOST_LABELLED
+    plain = figure_series(result, places, "bars")
     bars = [
-        replace(each, x=[x + (at - (len(bars) - 1) / 2) * BAR_WIDTH for x in each.x])
-        for at, each in enumerate(bars)
+        replace(
+            each,
+            x=[x + (at - (len(plain) - 1) / 2) * BAR_WIDTH for x in each.x],
+            texts=[fixed(y, 3) for y in each.y if roomy],
+        )
+        for at, each in enumerate(plain)
     ]
-    step = 0.06 * max(model.r2 for model in models)
-    above = [
-        model.r2 + step * (1 + (model.name == result.best and bool(model.flagged)))
-        for model in models
-    ]
-    flagged = [at for at in places if models[at].flagged]
+    step = 0.09 * max(model.r2 for model in models)
     best = [at for at in places if models[at].name == result.best]
+    flagged = [at for at in places if models[at].flagged]
+    heights = [models[at].r2 + step * (2 if at in best else 1) for at in flagged]
+    names = [", ".join(models[at].flagged) for at in flagged if roomy]
     marks = [
-        Series("has a flagged feature", flagged, [above[at] for at in flagged], "flag", "red"),
+        Series("flagged", flagged, heights, "flag", "red", names),
         Series("best", best, [models[at].r2 + step for at in best], "best", "green"),
     ]
     ticks = [(at, models[at].name) for at in places]

@@ -1,16 +1,23 @@
 """The report of `curve`."""
 
+from dataclasses import replace
+
 from fitcheck.analysis.curve import Curve
 from fitcheck.notes import counted
 from fitcheck.report.document import Column, Report
 from fitcheck.report.pages.models import adjusted, best_model, model_table, r2_chart, subject
 from fitcheck.report.text import delta, fixed
 
+_MOST_LABELLED = 25
+
 
 def report(result: Curve) -> Report:
     models = result.models
     chart = r2_chart(result, "R² as features are added", result.falls)
     added = Column("Adds", [model.features[-1] for model in models])
+    if len(models) <= _MOST_LABELLED:
+        r2, *others = chart.series
+        chart = replace(chart, series=[replace(r2, texts=added.cells), *others])
     tests = {test.to: test for test in result.nested}
     steps = [tests.get(model.name) for model in models]
     changes = [

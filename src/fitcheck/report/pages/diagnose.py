@@ -130,7 +130,7 @@ def _scatter(x: list[float], y: list[float], slope: float | None) -> list[Series
 
 def _residual_chart(result: Diagnosis) -> Chart:
     sample = result.sample
-    series = _scatter(sample.fitted.tolist(), (sample.actual - sample.fitted).tolist(), 0)
+    series = _scatter(sample.fitted.tolist(), sample.residuals.tolist(), 0)
     return Chart("Residuals against fitted", f"Fitted {result.target}", "Residual", series)
 
 

@@ -46,12 +46,13 @@ def _figures(result: Score, heading: str, spare: int = 0) -> Column:
 
 
 def _chart(result: Score) -> Chart:
-    actual, *columns = result.sample.T
-    ends = [float(result.sample[:, 1:].min()), float(result.sample[:, 1:].max())]
     series = [
-        Series(each.name, column.tolist(), (actual - column).tolist(), "dots", colour)
-        for each, column, colour in zip(result.predictions, columns, cycle(_COLOURS), strict=False)
+        Series(each.name, x.tolist(), y.tolist(), "dots", colour)
+        for each, (x, y), colour in zip(
+            result.predictions, result.sample, cycle(_COLOURS), strict=False
+        )
     ]
+    ends = [min(min(each.x) for each in series), max(max(each.x) for each in series)]
     guide = Series("", ends, [0, 0], "guide", "grey")
     x_label = f"Predicted {result.actual}"
     return Chart("Residuals against predicted", x_label, "Actual - predicted", [guide, *series])

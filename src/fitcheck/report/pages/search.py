@@ -16,19 +16,33 @@ from fitcheck.report.pages.models import (
 )
 
 _CRITERIA = {"adj-r2": "adjusted R²", "aic": "AIC", "bic": "BIC", "cp": "Cp"}
+_MOST_SIZES, _FIRST_SIZES = 25, 12
 
 
 def report(result: Search, command: str = "") -> Report:
     """`command` is the compare command for the finalists."""
-    models, best = result.models, best_model(result)
+    models, best = _shown(result), best_model(result)
+    title = f"{len(models)} of {len(result.models)} sizes (--format csv has all)"
     chart = r2_chart(result, "The best subset of each size")
     steps = [_against(model, last) for last, model in zip([None, *models], models, strict=False)]
-    blocks: list[Table | Code | Chart] = [chart, _table(result, models, steps, "")]
+    blocks: list[Table | Code | Chart] = [
+        chart,
+        _table(result, models, steps, title if len(models) < len(result.models) else ""),
+    ]
     if others := result.runners_up:
         blocks.append(_table(result, others, [_against(m, best) for m in others], "Runners-up"))
     if command:
         blocks.append(Code("Compare the finalists", command))
     return Report(subject(result), _answer(result), blocks, result.notes, lambda: [chart])
+
+
+def _shown(result: Search) -> Sequence[Model]:
+    """Of a long list, the smallest models and those near the best."""
+    models, best = result.models, best_model(result)
+    if len(models) <= _MOST_SIZES or not best:
+        return models
+    near = models.index(best)
+    return [model for at, model in enumerate(models) if at < _FIRST_SIZES or abs(at - near) <= 2]
 
 
 def _answer(result: Search) -> str:
@@ -56,4 +70,6 @@ def _against(model: Model, other: Model | None) -> str:
     added = ", ".join(name for name in model.features if name not in theirs)
     dropped = ", ".join(name for name in other.features if name not in own)
     change = other.name + f" + {added}" * bool(added) + f" without {dropped}" * bool(dropped)
+    if len(own - theirs) > _FIRST_SIZES:
+        return counted(len(own), "feature")
     return change if len(change) < len(whole) else whole
