@@ -6,10 +6,11 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 
 from fitcheck.notes import Note, listed
 from fitcheck.reading.names import fold
+from fitcheck.reading.numbers import is_number
 from fitcheck.reading.tally import Tally
 
 _TOTAL = r"(?:grand |sub ?)?total(?:s|e|es)?|sum|summe|gesamt|insgesamt|totaal|итого|合計|合计"
-_STATISTIC = r"mean|avg|median|overall|std(?:\.? ?dev)?|total g[eé]n[eé]ral"
+_STATISTIC = r"mean|avg|mittelwert|promedio|median|overall|std(?:\.? ?dev)?|total g[eé]n[eé]ral"
 _LABEL_TOO = r"average|min(?:imum)?|max(?:imum)?|count|all|n|sd"  # a rating, or somebody's name
 _SURE = re.compile(rf"(?:{_TOTAL}|{_STATISTIC})(?: ?\(.*\))?[ .:]*")
 _POSSIBLE = re.compile(rf"(?:{_LABEL_TOO})[ .:]*|all .*|.*\b(?:{_TOTAL})\b.*")
@@ -59,10 +60,13 @@ def sums_up(
         if math.isfinite(value) and (count := rows - tallies[at].missing) >= _FEWEST_ROWS
     ]
     sums = sum("sum" in own for own in found)
+    mixed = len(found) > 1 and all(own & {"sum", "average"} for own in found)
     if sums > 1 and rows > _FEWEST_ROWS:
         return True
     if sums:
-        return any(map(possibly_total, new_names()))
+        return any(
+            mixed or not name or possibly_total(name) for name in new_names() if not is_number(name)
+        )
     shared = set.intersection(*found) if len(found) > 1 else set()
     return bool(shared) and any(fold(name).rstrip(" .:") in shared for name in new_names())
 

@@ -61,7 +61,7 @@ class Board:
             misfit = rss / (variance * self.space.factor.n)
         else:
             misfit = np.log(np.maximum(rss, _TINY))
-        scores: Floats = misfit + self._penalties[df]
+        scores: Floats = misfit + self._penalties.take(df, mode="clip")
         return scores
 
     def terms(self, members: Members) -> list[Term]:

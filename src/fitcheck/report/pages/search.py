@@ -37,12 +37,17 @@ def report(result: Search, command: str = "") -> Report:
 
 
 def _shown(result: Search) -> Sequence[Model]:
-    """Of a long list, the smallest models and those near the best."""
+    """Of a long list, the smallest models, those near the best, and the finalists."""
     models, best = result.models, best_model(result)
     if len(models) <= _MOST_SIZES or not best:
         return models
     near = models.index(best)
-    return [model for at, model in enumerate(models) if at < _FIRST_SIZES or abs(at - near) <= 2]
+    finalists = {finalist.partition("=")[0] for finalist in result.finalists}
+    return [
+        model
+        for at, model in enumerate(models)
+        if at < _FIRST_SIZES or abs(at - near) <= 2 or model.name in finalists
+    ]
 
 
 def _answer(result: Search) -> str:
