@@ -107,7 +107,8 @@ def score(
         columns = table.survey(order)
         for at in order:
             require_numbers(columns[at], "column")
-        centre = float(np.median(columns[order[0]].examples or [0]))
+        examples = columns[order[0]].examples
+        centre = float(next(iter(examples[len(examples) // 2 :]), 0))
         blocks = table.map(list(columns.values()), partial(_block_sums, order, centre))
         sums = reduce(_Sums.__add__, blocks)
         rows, left_out = count_rows(table, sums.n, sums.n)

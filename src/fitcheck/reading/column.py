@@ -64,7 +64,8 @@ class Column:
     distinct: int = 0
     first: str = ""
     """How many labels the survey saw, and the first of them."""
-    examples: tuple[float, ...] = ()
+    sample: tuple[str | float, ...] = ()
+    """Some of its distinct cells."""
     unusable: str | None = None
     """Why '.' skips it."""
     problem: FitcheckError | None = None
@@ -75,6 +76,14 @@ class Column:
         if self.kind == "labels":
             return "text"
         return "short" if self.kind == "date" or self.decorated else "number"
+
+    @cached_property
+    def examples(self) -> Floats:
+        """The distinct values of the sample, sorted."""
+        texts = [cell for cell in self.sample if isinstance(cell, str)]
+        typed = [cell for cell in self.sample if isinstance(cell, float)]
+        values = np.concatenate([self.parse(encoded(texts)).values, typed])
+        return np.unique(values[np.isfinite(values)])
 
     @property
     def dates_as(self) -> str:

@@ -77,19 +77,18 @@ class Delimited:
     def _data(self, pieces: Iterator[bytes]) -> Iterator[Records]:
         """The data rows. The last few wait until it is known whether they close the file."""
         tail, _ = scan(b"", self.found.delimiter, 0)
-        for whole in self._records(pieces):
+        for whole, is_last in self._records(pieces):
             rows = tail + self._not_data.without_fillers(whole)
             waiting = 1 + np.count_nonzero(rows.lengths[:-_CLOSING_ROWS:-1].cumsum() < SAMPLE_BYTES)
             rows, tail = rows[:-waiting], rows[-waiting:]
-            yield from self._checked(rows)
-        yield from self._checked(self._not_data.without_closing(tail, self._cut_off))
+            if is_last:
+                rows += self._not_data.without_closing(tail, self._cut_off)
+            if len(rows.lines):
+                check_widths(rows, self.found)
+                yield rows
 
-    def _checked(self, rows: Records) -> Iterator[Records]:
-        if len(rows.lines):
-            check_widths(rows, self.found)
-            yield rows
-
-    def _records(self, pieces: Iterator[bytes]) -> Iterator[Records]:
+    def _records(self, pieces: Iterator[bytes]) -> Iterator[tuple[Records, bool]]:
+        """Blocks of whole rows, and whether each is the last."""
         # Freeing one large buffer makes glibc reuse smaller ones, where it would map each afresh.
         bytes(12 * BLOCK_BYTES)
         size, line = _block_bytes(self.found), self.found.last_line + 1
@@ -99,7 +98,7 @@ class Delimited:
                 held.append(piece)
                 if sum(map(len, held[1:])) >= max(size, len(held[0])):  # a long row doubles it
                     rows, line, held = self._split(b"".join(held), line)
-                    yield rows
+                    yield rows, False
         except UnicodeError as error:
             raise decoding.undecodable(error, line + b"".join(held).count(b"\n")) from None
         text = b"".join(held)
@@ -107,7 +106,7 @@ class Delimited:
         rows, line, held = self._split(text + b"\n" if self._cut_off else text, line)
         if any(held):
             raise unclosed_quote(line)
-        yield rows
+        yield rows, True
 
     def _split(self, text: bytes, line: int) -> tuple[Records, int, list[bytes]]:
         """The whole rows of the text, the line after them, and what is left over."""

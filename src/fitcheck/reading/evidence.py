@@ -21,6 +21,7 @@ from fitcheck.reading.source import Source
 
 _ENOUGH_CELLS = 20
 _EXAMPLES = 100
+_FEW_SPELLINGS = 5
 _MOST, _NEARLY_ALL = 0.5, 0.9
 
 
@@ -97,14 +98,12 @@ class Evidence:
             column = replace(column, kind="number", truths=True)
         if self.kind == "date":
             column = self._dates(column, next(iter(present), ""))
-        parsed = column.parse(encoded(islice(present, _EXAMPLES)))
-        values = self._values.union(parsed.values[np.isfinite(parsed.values)].tolist())
-        return replace(
-            column,
-            decorated=parsed.grouped or any(parsed.units) or column.truths,
-            examples=tuple(sorted(values)),
-            unusable=_too_plain(len(values)),
-        )
+        texts = list(islice(present, _EXAMPLES))
+        forms = (numbers.form_of(shape, decimal) for shape in shapes_of(encoded(texts))[1])
+        decorated = column.truths or any(form and (form.unit or form.grouped) for form in forms)
+        column = replace(column, decorated=decorated, sample=(*texts, *self._values))
+        few = len(column.sample) <= _FEW_SPELLINGS
+        return replace(column, unusable=_too_plain(len(column.examples)) if few else None)
 
     def _present(self) -> dict[str, int]:
         """The texts seen, with their counts, less the plainest gaps."""

@@ -14,6 +14,7 @@ SAMPLE_BYTES = 2**16
 _SAMPLE_ROWS = 1_000
 _DELIMITERS = "\t;|,"  # on a tie the comma loses, as it also occurs in numbers and names
 _FULL = 0.8
+_JOINT = "\x01"  # a row is folded in one call
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,8 @@ def _has_row_names(cells: list[str], below: list[list[str]], next_line: str) -> 
 
 def _mentions(cells: list[str], typed: str) -> int:
     """How many cells occur, whole, in what was typed. The 2 of x^2 is no name."""
-    present = {key for key in map(fold, cells) if key in typed} if typed else set()
+    keys = map(str.strip, fold(_JOINT.join(cells)).split(_JOINT)) if typed else []
+    present = {key for key in keys if key in typed}
     return sum(
         bool(re.search(rf"(?<![\w.]){re.escape(key)}(?![\w.])", typed))
         for key in present

@@ -1,6 +1,7 @@
 """Matching what a user typed to the columns of a table."""
 
 import difflib
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -8,12 +9,12 @@ from collections.abc import Iterable, Sequence
 from fitcheck.errors import FitcheckError
 from fitcheck.notes import listed, quoted
 
-_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b"))
+_INVISIBLE = re.compile("[\0\u200b]")
 
 
 def tidy(text: str) -> str:
     """The text without differences of Unicode form and spacing."""
-    return " ".join(unicodedata.normalize("NFKC", text).translate(_INVISIBLE).split())
+    return " ".join(_INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).split())
 
 
 def fold(text: str) -> str:
