@@ -1,6 +1,6 @@
 """Times fitcheck against its peers: python tests/bench/run.py [--runs N] [--data DIR] [WORD...]
 
-Whole processes run in turn, and the quickest run of each counts. A WORD picks the jobs whose
+Whole processes run in turn, and the median run of each counts. A WORD picks the jobs whose
 names hold it. Needs Linux or macOS. A peer that is not installed is skipped.
 """
 
@@ -14,7 +14,9 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median_low
 
+LEAST_SECONDS = 10  # short jobs are noisy, so they get more runs
 HERE = Path(__file__).parent.resolve()
 PYTHON = shlex.quote(sys.executable)
 FITCHECK = shlex.quote(str(Path(sys.executable).with_name("fitcheck")))
@@ -100,7 +102,12 @@ def jobs():
         yield f"--format {name}", compare("200.csv", output=f"--format {name}"), small
     yield "--plot", compare("200.csv", output="--plot chart.png"), small
     yield "--help", f"{FITCHECK} --help", light
-    yield "adjust", f"{FITCHECK} adjust --r2 0.8 --rows 30 --predictors 5", light
+    yield (
+        "adjust",
+        f"{FITCHECK} adjust --r2 0.8 --rows 30 --predictors 5",
+        light
+        | {"an empty typer command": f"{PYTHON} -c 'import typer; typer.run(lambda x=1: None)'"},
+    )
 
 
 def measure(command, folder):
@@ -137,8 +144,10 @@ def report(name, command, peers, folder, runs):
         if word.endswith((".csv", ".gz", ".xlsx"))
     }:
         subprocess.run([sys.executable, HERE / "inputs.py", folder, file], check=True)
-    rounds = [{key: measure(each, folder) for key, each in commands.items()} for _ in range(runs)]
-    best = {key: min(found) for key in commands if all(found := [r[key] for r in rounds])}
+    rounds, started = [], time.perf_counter()
+    while len(rounds) < runs or time.perf_counter() - started < LEAST_SECONDS:
+        rounds.append({key: measure(each, folder) for key, each in commands.items()})
+    best = {key: median_low(found) for key in commands if all(found := [r[key] for r in rounds])}
     if "" not in best:
         sys.exit(f"{name}: fitcheck failed: {command}")
     seconds, megabytes, answer = best.pop("")
