@@ -148,6 +148,7 @@ def test_surprises_deep_in_a_file(write, blocks, early, late, twin):
     [
         (["unknown"] * 100 + ["1", "2"] * 150, "among numbers"),
         (["unknown", "Unknown", "refused"] + ["0", "1"] * 150, "among numbers"),
+        (["2024-01-20"] * 100 + ["02/01/2024"], "--dates"),
         (["01/01/2024"] * 100 + ["02/01/2024", "03/01/2024"], "--dates"),
     ],
 )

@@ -103,7 +103,7 @@ class Column:
 
     def parse(self, cells: Encoded) -> numbers.Parsed:
         if self.kind == "date":
-            return numbers.Parsed(dates.parse(cells, self.date_order or "dmy"), {}, grouped=False)
+            return numbers.Parsed(dates.parse(cells, self.date_order), {}, grouped=False)
         if self.truths:
             words = np.strings.lower(np.strings.strip(cells))
             values = np.select([words == word.encode() for word in TRUTHS], [0.0, 1.0], np.nan)
@@ -148,6 +148,8 @@ class Column:
             f"or --categorical {quoted(self.name)} if the column holds labels."
         )
         if self.kind == "date":
+            if not self.date_order and dates.looks_like_date(text):
+                hint = "Correct it, or give its order with --dates dmy or --dates mdy."
             return FitcheckError(f"{cell}, among {self.dates_as}.", hint)
         other = numbers.OTHER_MARK[self.decimal]
         if (

@@ -77,12 +77,12 @@ def are_dates(cells: Encoded) -> Mask:
     return np.asarray(np.isfinite([parse(cells, order) for order in get_args(Order)]).any(axis=0))
 
 
-def parse(cells: Encoded, order: Order) -> Floats:
-    """Read cells as dates: NaN where a cell is none."""
+def parse(cells: Encoded, order: Order | None) -> Floats:
+    """Read cells as dates: NaN where a cell is none, or needs an order that is not given."""
     values = np.full(len(cells), np.nan)
     codes, shapes = shapes_of(cells)
     for code, shape in enumerate(shapes):
-        if spelling := _format(shape, order):
+        if (order or not is_unordered(shape)) and (spelling := _format(shape, order or "dmy")):
             rows = np.flatnonzero(codes == code)
             repeats, distinct = pd.factorize(cells[rows].astype(object))
             texts = [cell.decode().strip() for cell in distinct]

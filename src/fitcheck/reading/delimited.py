@@ -90,7 +90,7 @@ class Delimited:
     def _records(self, pieces: Iterator[bytes]) -> Iterator[tuple[Records, bool]]:
         """Blocks of whole rows, and whether each is the last."""
         # Freeing one large buffer makes glibc reuse smaller ones, where it would map each afresh.
-        bytes(12 * BLOCK_BYTES)
+        bytes(7 * BLOCK_BYTES)
         size, line = _block_bytes(self.found), self.found.last_line + 1
         held = [b""]
         try:

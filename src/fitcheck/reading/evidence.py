@@ -130,7 +130,7 @@ class Evidence:
             "none of its dates shows the order of day, month and year.",
             f"Give {listed((f'--dates {order}' for order in self._order.candidates), last='or')}.",
         )
-        return replace(column, problem=problem)
+        return replace(column, date_order=self._order.candidates[0], problem=problem)
 
     def _labels(self, column: Column, present: dict[str, int]) -> Column:
         spellings = {labels.spelling(text) for text in present}

@@ -16,7 +16,7 @@ _SURE = re.compile(rf"(?:{_TOTAL}|{_STATISTIC})(?: ?\(.*\))?[ .:]*")
 _POSSIBLE = re.compile(rf"(?:{_LABEL_TOO})[ .:]*|all .*|.*\b(?:{_TOTAL})\b.*")
 _SUBTOTAL = re.compile(r"sub[ -]?total\b.*|(.+) total")
 _ROUNDING, _ROUNDED_MEAN = 1e-3, 0.02
-_FEWEST_ROWS = 3
+_FEWEST_ROWS, _FEWEST_UNNAMED = 3, 5
 
 
 def surely_total(cell: str) -> bool:
@@ -61,7 +61,7 @@ def sums_up(
     ]
     sums = sum("sum" in own for own in found)
     mixed = len(found) > 1 and all(own & {"sum", "average"} for own in found)
-    if sums > 1 and rows > _FEWEST_ROWS:
+    if sums > 1 and rows >= _FEWEST_UNNAMED:
         return True
     if sums:
         return any(
@@ -93,7 +93,7 @@ def hidden_totals(tallies: Sequence[Tally], rows: int) -> Iterator[Note]:
         if tally.column.kind == "number" and tally.high > tally.low > 0
         if math.isclose(2 * tally.high, tally.total, rel_tol=_ROUNDING)
     ]
-    if len(names) > 1 and rows > _FEWEST_ROWS + 1:
+    if len(names) > 1 and rows > _FEWEST_UNNAMED:
         yield Note(
             "likely_total",
             f"The largest value of {listed(names)} is the sum of all the others. "
