@@ -91,7 +91,7 @@ def diagnose(
         if not fit.rank:
             raise FitcheckError("Every feature is 0 on every row.", "Choose features that vary.")
         full = full_fit(study, fit, robust)
-        vif = variance_inflation(fit, full.basis)
+        vif = variance_inflation(fit, full.basis, full.to_literal)
         shares, orders = r2_shares(fit, study.seed)
         influential = influential_rows(full)
         advice = [*cover_notes([model]), *model_notes(study, [model])]
@@ -151,7 +151,7 @@ def _standard_errors(full: FullFit) -> Floats:
 def _overlaps(
     full: FullFit, terms: tuple[Term, ...], vif: Mapping[Term, float]
 ) -> dict[str, tuple[str, ...]]:
-    correlations = partial_correlations(full.fit, full.basis)
+    correlations = partial_correlations(full.fit, full.to_literal)
     overlaps = {}
     for term in terms:
         if term not in vif:

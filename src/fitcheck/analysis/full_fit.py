@@ -68,20 +68,18 @@ class FullFit:
         factor = self.fit.triangle.factor
         return factor.design.scaling[factor.design.target.atoms[0]][0] * factor.intercept
 
-    def actual(self, rows: Ints | slice) -> Floats:
+    def actual(self, rows: Ints | slice = slice(None)) -> Floats:
         return self.target[rows] / self.root[rows] * self.fit.triangle.factor.scale + self.offset
-
-    def literal_columns(self, rows: Ints | slice) -> Floats:
-        return self.columns[rows] @ (self.fit.triangle.r @ self.basis) / self.root[rows, None]
 
     def in_user_units(self) -> Any:
         """The statsmodels result for the terms as written, indexed by row position."""
-        factor, everything = self.fit.triangle.factor, slice(None)
+        factor = self.fit.triangle.factor
         names = column_names(self.fit.triangle)
-        exog = pd.DataFrame(self.literal_columns(everything), self.positions, names)
+        literal = self.columns @ (self.fit.triangle.r @ self.basis) / self.root[:, None]
+        exog = pd.DataFrame(literal, self.positions, names)
         if factor.intercept:
             exog.iloc[:, 0] = 1.0
-        endog = pd.Series(self.actual(everything), self.positions, name=factor.design.target.name)
+        endog = pd.Series(self.actual(), self.positions, name=factor.design.target.name)
         settings: dict[str, Any] = {"hasconst": factor.intercept}
         model = (
             WLS(endog, exog, self.root**2, **settings)

@@ -141,7 +141,7 @@ def _order(residuals: Floats) -> Check:
 def _log_target(full: FullFit) -> list[str]:
     """That advice, where it can be taken."""
     is_plain = not full.fit.triangle.factor.design.target.atoms[0].function
-    return ["a log target"] if is_plain and full.actual(slice(None)).min() > 0 else []
+    return ["a log target"] if is_plain and full.actual().min() > 0 else []
 
 
 def _judged(statistic: float, p: float, large: bool, fine: str, found: str, remedy: str) -> Check:

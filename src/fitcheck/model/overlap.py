@@ -1,4 +1,7 @@
-"""How far the features of a model stand in for one another."""
+"""How far the features of a model stand in for one another.
+
+`inverse` is the inverse of the triangle of the terms as written, R times `basis`.
+"""
 
 import numpy as np
 
@@ -8,10 +11,9 @@ from fitcheck.model.rows import upper_triangle
 from fitcheck.model.terms import Term
 
 
-def variance_inflation(fit: Fit, basis: Floats) -> dict[Term, float]:
+def variance_inflation(fit: Fit, basis: Floats, inverse: Floats) -> dict[Term, float]:
     """Fox and Monette's generalised VIF, which for one column is the usual VIF."""
     centred = (fit.triangle.r @ basis)[fit.triangle.factor.intercept :]
-    inverse = np.linalg.solve(basis, fit.triangle.inverse)
     return {
         term: float(np.exp(_log_volume(centred[:, own]) + _log_volume(inverse[own].T)))
         for term, own in fit.columns.items()
@@ -19,9 +21,8 @@ def variance_inflation(fit: Fit, basis: Floats) -> dict[Term, float]:
     }
 
 
-def partial_correlations(fit: Fit, basis: Floats) -> dict[Term, dict[Term, float]]:
+def partial_correlations(fit: Fit, inverse: Floats) -> dict[Term, dict[Term, float]]:
     """For each pair of features, their strongest correlation with all the others held fixed."""
-    inverse = np.linalg.solve(basis, fit.triangle.inverse)
     terms = [term for term, own in fit.columns.items() if own]
     if not terms:
         return {}
