@@ -13,19 +13,18 @@ from typer.testing import CliRunner
 
 import fitcheck
 from fitcheck.analysis.result import SCHEMA
-from fitcheck.cli.app import app
+from fitcheck.cli.app import COMMANDS, app_for
 from fitcheck.report.formats.terminal import show
 from fitcheck.report.pages.compare import report
 
 DOCS = Path(__file__).parent
-COMMANDS = ["compare", "curve", "search", "diagnose", "score", "adjust", "columns"]
 SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
 
 
 def reference():
     text = "# Commands\n\nGenerated from `--help` by `python docs/generate.py`.\n"
     for words in [[], *([command] for command in COMMANDS)]:
-        shown = CliRunner().invoke(app, [*words, "--help"], terminal_width=88).output
+        shown = CliRunner().invoke(app_for(words), [*words, "--help"], terminal_width=88).output
         text += f"\n## {' '.join(['fitcheck', *words])}\n\n```text\n{shown}```\n"
     return text
 

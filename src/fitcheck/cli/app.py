@@ -1,32 +1,35 @@
 """The commands, gathered."""
 
+from collections.abc import Sequence
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 import fitcheck
-from fitcheck.cli.adjust import adjust
-from fitcheck.cli.columns import columns
-from fitcheck.cli.compare import compare
-from fitcheck.cli.curve import curve
-from fitcheck.cli.diagnose import diagnose
+from fitcheck.cli.command import Command, Group
 from fitcheck.cli.greedy import GreedyCommand
-from fitcheck.cli.score import score
-from fitcheck.cli.search import search
-from fitcheck.cli.streams import Command, Group
 
-app = typer.Typer(
-    name="fitcheck",
-    cls=Group,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    no_args_is_help=True,
-    context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
-)
-for command in (compare, curve, search, diagnose, score, adjust, columns):
-    question = (command.__doc__ or "").partition("\n")[0]
-    greedy = GreedyCommand if command in (compare, score) else Command
-    app.command(cls=greedy, short_help=question)(command)
+COMMANDS = ("compare", "curve", "search", "diagnose", "score", "adjust", "columns")
+
+
+def app_for(arguments: Sequence[str]) -> typer.Typer:
+    """With only the command that the arguments call, if they do: typer builds all that it has."""
+    app = typer.Typer(
+        name="fitcheck",
+        cls=Group,
+        callback=_fitcheck,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        no_args_is_help=True,
+        context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
+    )
+    for name in [name for name in COMMANDS if name in arguments[:1]] or COMMANDS:
+        command = getattr(import_module(f"fitcheck.cli.{name}"), name)
+        question = command.__doc__.partition("\n")[0]
+        kind = GreedyCommand if name in ("compare", "score") else Command
+        app.command(cls=kind, short_help=question)(command)
+    return app
 
 
 def _show_version(asked: bool) -> None:
@@ -35,7 +38,6 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _fitcheck(
     version: Annotated[
         bool,

@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from fitcheck.cli.streams import Command
+from fitcheck.cli.command import Command
 
 _GREEDY = {"--models", "-m", "--predicted", "-p"}
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".gz")

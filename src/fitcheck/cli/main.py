@@ -1,22 +1,21 @@
-"""The process: its settings and its exit status."""
+"""The process: its start and its exit status."""
 
 import gc
-import os
-import signal
 import sys
 from typing import NoReturn
 
+from fitcheck.cli.startup import tune_process
 from fitcheck.errors import FitcheckError
 
 
 def main() -> None:
-    _tune_process()
-    from fitcheck.cli.app import app
+    tune_process()
+    from fitcheck.cli.app import app_for
     from fitcheck.cli.streams import use_stand_ins
 
     use_stand_ins()
     try:
-        app(prog_name="fitcheck")
+        app_for(sys.argv[1:])(prog_name="fitcheck")
     except FitcheckError as error:
         _fail(error.problem, error.hint)
     except MemoryError:
@@ -27,13 +26,6 @@ def main() -> None:
         _fail(f"fitcheck failed unexpectedly: {error!r}.", "This is a bug: please report it.")
     finally:
         gc.freeze()  # spares the interpreter a last sweep of all that was imported
-
-
-def _tune_process() -> None:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # unused threads are slow to start
-    gc.set_threshold(200_000, 20, 20)  # imports make many objects and no garbage
-    if hasattr(signal, "SIGPIPE"):
-        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
 
 
 def _fail(problem: str, hint: str) -> NoReturn:

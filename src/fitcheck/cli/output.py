@@ -6,16 +6,15 @@ import shutil
 import sys
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
-
-from rich.console import Console
 
 from fitcheck.analysis.result import Result
 from fitcheck.errors import FitcheckError
 from fitcheck.notes import listed
 from fitcheck.report.document import Report
-from fitcheck.report.formats import data, latex, markdown, terminal
+from fitcheck.report.formats import data
 from fitcheck.report.text import inert
 
 R = TypeVar("R", bound=Result)
@@ -67,7 +66,7 @@ class Output:
             for note in describe(result).notes:
                 print(f"Note: {inert(note.message)}", file=sys.stderr)
         if self._path is None and self._format == "table":
-            terminal.show(describe(result), Console())
+            _show(describe(result))
         elif self._path is None:
             sys.stdout.write(self._text(result, describe))
         sys.stdout.flush()
@@ -76,15 +75,19 @@ class Output:
         if self._format in ("json", "csv"):
             return data.as_json(result) if self._format == "json" else data.as_csv(result)
         report = describe(result)
-        if self._format == "html":
-            from fitcheck.report.formats.html import html
-
-            return html(report)
         if self._format == "table":
-            text = io.StringIO()
-            terminal.show(report, Console(file=text, width=_FILE_WIDTH, color_system=None))
+            _show(report, file=(text := io.StringIO()), width=_FILE_WIDTH, color_system=None)
             return text.getvalue()
-        return markdown.markdown(report) if self._format == "markdown" else latex.latex(report)
+        module = import_module(f"fitcheck.report.formats.{self._format}")
+        return str(getattr(module, self._format)(report))
+
+
+def _show(report: Report, **settings: Any) -> None:
+    from rich.console import Console
+
+    from fitcheck.report.formats.terminal import show
+
+    show(report, Console(**settings))
 
 
 def _by_extension(option: str, path: Path, known: Mapping[str, str]) -> str:

@@ -3,9 +3,6 @@
 import codecs
 import io
 import sys
-from typing import Any
-
-from typer.core import TyperCommand, TyperGroup
 
 _HANDLER = "fitcheck"
 # One character for one, so that tables stay aligned.
@@ -25,16 +22,6 @@ def _stand_ins(error: UnicodeError) -> tuple[str, int]:
     return "".join(_STAND_INS.get(each, ascii(each)[1:-1]) for each in lacking), error.end
 
 
-def _encodable(text: str) -> str:
+def encodable(text: str) -> str:
     """typer would take an ASCII stream for a mistake, and write its help there in UTF-8."""
     return text.encode(sys.stdout.encoding, _HANDLER).decode(sys.stdout.encoding)
-
-
-class Command(TyperCommand):
-    def get_help(self, ctx: Any) -> str:
-        return _encodable(super().get_help(ctx))
-
-
-class Group(TyperGroup):
-    def get_help(self, ctx: Any) -> str:
-        return _encodable(super().get_help(ctx))

@@ -1,9 +1,9 @@
 """A table in the terminal. Text wraps and spare columns go, but no figure is ever cut."""
 
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 
-import rich.table
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
@@ -23,29 +23,30 @@ def table_lines(table: Table, console: Console, width: int) -> Iterator[Text]:
     prose = next(cramped, None)
     if prose:
         layout = _fitted([c for c in table.all_columns if c is not prose], width - _GAP)
-    yield from _lines(layout, [([column.heading for column, _ in layout], "dim")], console)
-    styles = [_STYLES[tone] for tone in table.row_tones]
-    rows = [([column.cells[at] for column, _ in layout], style) for at, style in enumerate(styles)]
-    if not prose:
-        yield from _lines(layout, rows, console)
-        return
+    yield from _row(layout, [column.heading for column, _ in layout], "dim", console)
     indent = 2 * _GAP + (1 + _GAP) * any(table.marks)
-    for row, text in zip(rows, prose.cells, strict=True):
-        yield from _lines(layout, [row], console)
-        for line in Text(inert(text), row[1]).wrap(console, max(width - indent, _NARROWEST)):
-            yield from [Text(" " * indent) + line] * bool(line)
+    for at, style in enumerate(_STYLES[tone] for tone in table.row_tones):
+        yield from _row(layout, [column.cells[at] for column, _ in layout], style, console)
+        under = _wrapped(prose.cells[at], max(width - indent, _NARROWEST), console) if prose else []
+        yield from (Text.assemble(" " * indent, (line, style)) for line in under if line)
 
 
-def _lines(layout: Layout, rows: list[tuple[list[str], str]], console: Console) -> Iterator[Text]:
-    """The rows at the layout's own width, whatever the console's."""
-    grid = rich.table.Table.grid(padding=(0, _GAP, 0, 0))
-    for column, width in layout:
-        grid.add_column(justify="right" if column.numeric else "left", width=width, overflow="fold")
-    for cells, style in rows:
-        grid.add_row(*(Text(inert(cell), style) for cell in cells))
-    options = console.options.update_width(sum(width + _GAP for _, width in layout))
-    for segments in console.render_lines(grid, options):
-        yield Text.assemble(" " * _GAP, *((part.text, part.style or "") for part in segments))
+def _row(layout: Layout, cells: list[str], style: str, console: Console) -> Iterator[Text]:
+    """One row at the layout's own width, whatever the console's. rich.table is much slower."""
+    wrapped = [_wrapped(cell, own, console) for cell, (_, own) in zip(cells, layout, strict=True)]
+    for parts in zip_longest(*wrapped, fillvalue=""):
+        line = (" " * _GAP).join(
+            " " * (width - cell_len(part)) + part if column.numeric else set_cell_size(part, width)
+            for part, (column, width) in zip(parts, layout, strict=True)
+        )
+        yield Text.assemble(" " * _GAP, (line, style))
+
+
+def _wrapped(cell: str, width: int, console: Console) -> list[str]:
+    text = inert(cell)
+    if cell_len(text) <= width:
+        return [text]
+    return [line.plain for line in Text(text).wrap(console, width, overflow="fold")]
 
 
 def _fitted(columns: Sequence[Column], room: int) -> Layout:

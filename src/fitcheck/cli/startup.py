@@ -1,0 +1,27 @@
+"""Settings for the command's own process, where start-up is most of a small job."""
+
+import gc
+import os
+import signal
+import sys
+from importlib import import_module, util
+
+_NUMPY_TOOLS = ("ctypeslib", "f2py", "fft", "polynomial", "testing")
+
+
+def tune_process() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # unused threads are slow to start
+    gc.set_threshold(200_000, 20, 20)  # imports make many objects and no garbage
+    if hasattr(signal, "SIGPIPE"):
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+
+
+def defer_numpy_tools() -> None:
+    """Load these on first use. SciPy looks up every name in NumPy, which would import them."""
+    for tool in _NUMPY_TOOLS:
+        spec = None if (name := f"numpy.{tool}") in sys.modules else util.find_spec(name)
+        if spec and spec.loader:
+            spec.loader = util.LazyLoader(spec.loader)
+            module = sys.modules[name] = util.module_from_spec(spec)
+            spec.loader.exec_module(module)
+            setattr(import_module("numpy"), tool, module)
