@@ -108,6 +108,15 @@ def test_parquet(tmp_path, blocks, monkeypatch):
         r2(path)
 
 
+def test_parquet_through_the_command_which_loads_pyarrow_late(tmp_path):
+    frame = random_frame(0, gaps=0.05).astype({"g": "category", "b": "float32[pyarrow]"})
+    frame["c"] = pd.to_datetime(frame.c.round(3), unit="D", utc=True)
+    frame["d"] = frame.d.astype(float).round().astype("Int64")
+    frame.assign(lists=[[1]] * len(frame)).to_parquet(path := tmp_path / "a.parquet")
+    done = process("compare", path, "-t", "y", "-m", "a,b,c,d,g,h", "--json")
+    assert json.loads(done.stdout)["models"][0]["r2"] == close(r2(frame, "a,b,c,d,g,h"))
+
+
 @pytest.mark.parametrize(
     "x",
     [

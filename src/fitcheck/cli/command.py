@@ -9,7 +9,7 @@ from typing import Any, Union, get_args, get_origin
 
 from typer.core import TyperCommand, TyperGroup
 
-from fitcheck.cli.startup import defer_numpy_tools
+from fitcheck.cli.startup import import_leanly
 from fitcheck.cli.streams import encodable
 
 
@@ -23,7 +23,7 @@ class Command(TyperCommand):
 
     def invoke(self, ctx: Any) -> Any:
         if "file" in ctx.params:
-            defer_numpy_tools()
+            import_leanly()
         return super().invoke(ctx)
 
 

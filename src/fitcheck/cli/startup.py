@@ -16,7 +16,16 @@ def tune_process() -> None:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
 
 
-def defer_numpy_tools() -> None:
+def import_leanly() -> None:
+    """Import the numerical libraries, without the parts that few jobs use."""
+    _defer_numpy_tools()
+    if "pyarrow" not in sys.modules:  # pandas would load it, for 35 MB; Parquet does so itself
+        sys.modules["pyarrow"] = None  # type: ignore[assignment]
+        import_module("pandas")
+        del sys.modules["pyarrow"]
+
+
+def _defer_numpy_tools() -> None:
     """Load these on first use. SciPy looks up every name in NumPy, which would import them."""
     for tool in _NUMPY_TOOLS:
         spec = None if (name := f"numpy.{tool}") in sys.modules else util.find_spec(name)

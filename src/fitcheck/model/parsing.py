@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import TypeAlias
 
 from fitcheck.errors import FitcheckError
@@ -124,10 +125,11 @@ def _rejoined(cells: list[str], mark: str, names: Names) -> list[str]:
     while start < len(cells):
         ends = range(start + 1, min(start + _LONGEST_RUN, len(cells)) + 1)
         runs = (mark.join(cells[start:end]) for end in ends)
-        found = [(end, run) for end, run in zip(ends, runs, strict=True)]
-        headers = [pair for pair in found if names.matches(_unquoted(pair[1], names))]
-        closed = [pair for pair in found if _is_closed(pair[1])]
-        start, text = headers[-1] if headers and mark == ":" else (headers or closed or found)[0]
+        found = list(zip(ends, runs, strict=True))
+        tried = reversed(found) if mark == ":" else found
+        headers = (pair for pair in tried if names.matches(_unquoted(pair[1], names)))
+        closed = (pair for pair in found if _is_closed(pair[1]))
+        start, text = next(chain(headers, closed, found))
         if text.strip():
             texts.append(text.strip())
     return texts

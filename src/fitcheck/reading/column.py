@@ -1,10 +1,10 @@
 """How one column is read, and the reading of a block of its cells."""
 
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -26,14 +26,15 @@ Where = Callable[[int], str]
 """Names the place of a row of the block: 'line 12'."""
 
 
-@dataclass(frozen=True)
-class Remarks:
+class Remarks(NamedTuple):
     """What reading a block turned up, besides its values."""
 
-    units: dict[str, tuple[str, str]] = field(default_factory=dict)
+    units: Mapping[str, tuple[str, str]] = {}
     """For each unit, '' for none: the place and text of the first cell with it."""
     grouped: bool = False
-    spellings: dict[tuple[str, str], int] = field(default_factory=dict)
+    gaps: Collection[str] = ()
+    """The spellings of a gap that pandas did not know."""
+    spellings: Mapping[tuple[str, str], int] = {}
     """The rows of each label's key and spelling."""
     problem: FitcheckError | None = None
 
@@ -46,6 +47,8 @@ class Column:
     name: str
     kind: Kind
     missing: tuple[str, ...] = ()
+    gaps: frozenset[str] = frozenset()
+    """How the survey saw gaps spelled among its numbers."""
     decimal: str = "."
     word_unit: str = ""
     decorated: bool = False
@@ -71,7 +74,7 @@ class Column:
     problem: FitcheckError | None = None
     """Why it cannot be used even by name."""
 
-    @property
+    @cached_property
     def form(self) -> Form:
         if self.kind == "labels":
             return "text"
@@ -94,9 +97,9 @@ class Column:
         if values is None:
             values, remarks = self._figures(cells, where)
         else:
-            first = 0 if abs(values[0]) > 0 else int((np.abs(values) > 0).argmax())
-            bare = {"": (where(first), f"{values[first]:g}")} if abs(values[first]) > 0 else {}
-            remarks = Remarks(bare)
+            first = 0 if abs(values.item(0)) > 0 else int((np.abs(values) > 0).argmax())
+            value = values.item(first)
+            remarks = Remarks({"": (where(first), f"{value:g}")} if abs(value) > 0 else {})
         if len(self._codes):
             values = np.where(np.isin(values, self._codes), np.nan, values)
         return values, remarks
@@ -137,7 +140,8 @@ class Column:
         ]
         problem = self.unreadable(words, where(unread[texts.index(words[0])])) if words else None
         units = {unit: (where(row), short[row].decode()) for unit, row in parsed.units.items()}
-        return parsed.values, Remarks(units, parsed.grouped, problem=problem)
+        gaps = set(texts).difference(words) if self.form == "number" else ()
+        return parsed.values, Remarks(units, parsed.grouped, gaps, problem=problem)
 
     def unreadable(self, words: list[str], place: str) -> FitcheckError:
         """The error for cells that are no figures, the first of which is at this place."""
@@ -191,7 +195,7 @@ def typed_values(cells: pd.Series) -> Floats | None:
     """The values of cells that are numbers or dates already."""
     kind = cells.dtype.kind
     if kind in "fiu":
-        return cells.to_numpy(float)
+        return np.asarray(cells.values, float)
     if isinstance(cells.dtype, pd.PeriodDtype):
         return dates.in_days(cells.dt.to_timestamp())
     if kind == "M":
@@ -210,8 +214,9 @@ def cell_texts(cells: pd.Series) -> list[str]:
 
 def factorize(cells: pd.Series) -> tuple[Ints, list[str]]:
     """Each cell's position among the distinct texts, or -1 for a gap, and those texts."""
+    boxed = getattr(cells.dtype, "storage", None) == "python"  # quicker as a plain array
     try:
-        codes, distinct = pd.factorize(cells)
+        codes, distinct = pd.factorize(np.asarray(cells) if boxed else cells)
     except TypeError:  # lists and dicts have no hash
         codes, distinct = pd.factorize(cells.astype(str))
     return codes, list(map(str, distinct.tolist()))

@@ -7,17 +7,18 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from fitcheck.arrays import Ints, Mask
+from fitcheck.arrays import Ints
 from fitcheck.errors import FitcheckError
 from fitcheck.notes import listed, quoted
 from fitcheck.reading import dates, labels, numbers
 from fitcheck.reading.column import TRUTHS, Column, Kind, cell_texts, typed_values
 from fitcheck.reading.date_order import OrderEvidence
 from fitcheck.reading.limits import MAX_LABELS, too_many_labels
-from fitcheck.reading.missing import missing_among_labels, missing_among_numbers
+from fitcheck.reading.missing import missing_among_labels
 from fitcheck.reading.names import fold
-from fitcheck.reading.shapes import encoded, shapes_of
+from fitcheck.reading.shapes import encoded
 from fitcheck.reading.source import Source
+from fitcheck.reading.vote import Vote, vote_on
 
 _ENOUGH_CELLS = 20
 _EXAMPLES = 100
@@ -37,10 +38,18 @@ class Evidence:
         self._values: set[float] = set()
         self._marks: dict[str, tuple[int, str]] = {}
         self._order = OrderEvidence()
+        self._vote = Vote()
+        self._present: dict[str, int] = {}
 
     @property
     def wants_text(self) -> bool:
         return not (self._fixed and self.kind == "number")
+
+    @property
+    def gaps(self) -> frozenset[str]:
+        """The spellings of a gap among its numbers, so far."""
+        absent = self._counts.keys() - self._present.keys() | self._vote.gaps
+        return frozenset(absent if self.kind in ("number", "empty") else ())
 
     def add(self, cells: pd.Series, lines: Ints) -> None:
         if isinstance(cells.dtype, pd.CategoricalDtype):
@@ -58,9 +67,11 @@ class Evidence:
     def _add_texts(self, texts: list[str], lines: Ints) -> None:
         if len(self._counts) <= 2 * MAX_LABELS:
             self._counts.update(texts)
+            self._present = self._without_gaps()
         if not self._fixed:
-            self.kind, unit = _kind_of(self._present())
-            self._column = replace(self._column, word_unit=unit)
+            self._vote = vote_on(self._present)
+            self.kind = self._vote.kind
+            self._present = self._without_gaps() if self.kind == "labels" else self._present
         if self.kind == "number":
             for mark, row in numbers.decimal_evidence(encoded(texts)).items():
                 self._marks.setdefault(mark, (int(lines[row]), texts[row]))
@@ -69,7 +80,7 @@ class Evidence:
 
     def settled(self, thorough: bool) -> bool:
         """Whether more rows could not change the reading, the decimal mark aside."""
-        present = self._present()
+        present = self._present
         if not self._fixed and (self.kind == "empty" or sum(present.values()) < _ENOUGH_CELLS):
             return False
         self._fixed = True
@@ -91,21 +102,25 @@ class Evidence:
 
     def column(self, decimal: str) -> Column:
         """The reading that the evidence calls for."""
-        column, present = replace(self._column, kind=self.kind, decimal=decimal), self._present()
+        vote, present = self._vote, self._present
+        column = replace(
+            self._column, kind=self.kind, decimal=decimal, word_unit=vote.unit, gaps=self.gaps
+        )
         if self.kind == "labels" or (self.kind == "empty" and present):
             if column.declared or not all(fold(text) in TRUTHS for text in present):
                 return self._labels(replace(column, kind="labels"), present)
             column = replace(column, kind="number", truths=True)
         if self.kind == "date":
             column = self._dates(column, next(iter(present), ""))
-        texts = list(islice(present, _EXAMPLES))
-        forms = (numbers.form_of(shape, decimal) for shape in shapes_of(encoded(texts))[1])
+        forms = (numbers.form_of(shape, decimal) for shape in vote.shapes)
         decorated = column.truths or any(form and (form.unit or form.grouped) for form in forms)
-        column = replace(column, decorated=decorated, sample=(*texts, *self._values))
+        column = replace(
+            column, decorated=decorated, sample=(*islice(present, _EXAMPLES), *self._values)
+        )
         few = len(column.sample) <= _FEW_SPELLINGS
-        return replace(column, unusable=_too_plain(len(column.examples)) if few else None)
+        return replace(column, unusable=_too_plain(len(column.examples))) if few else column
 
-    def _present(self) -> dict[str, int]:
+    def _without_gaps(self) -> dict[str, int]:
         """The texts seen, with their counts, less the plainest gaps."""
         gaps = {"", "NA", *self._column.missing}
         present = {text: count for text, count in self._counts.items() if text not in gaps}
@@ -156,28 +171,3 @@ class Evidence:
 
 def _too_plain(distinct: int) -> str | None:
     return {0: "empty", 1: "constant"}.get(distinct)
-
-
-def _kind_of(counts: dict[str, int]) -> tuple[Kind, str]:
-    """The kind that most distinct cells are of, or on a tie most cells; and a unit they share."""
-    texts, rows = list(counts), np.array(list(counts.values()), np.intp)
-    is_number, unit = _are_numbers(texts)
-    is_word = ~is_number
-    is_word[is_word] = [not missing_among_numbers(texts[at]) for at in np.flatnonzero(is_word)]
-    is_date = is_word & dates.are_dates(encoded(texts)) if is_word.any() else is_word
-    masks: dict[Kind, Mask] = {"number": is_number, "date": is_date, "labels": is_word & ~is_date}
-    votes = {kind: (mask.sum(), rows[mask].sum()) for kind, mask in masks.items()}
-    kind = max(votes, key=votes.__getitem__)
-    return (kind if votes[kind][0] else "empty"), unit
-
-
-def _are_numbers(texts: list[str]) -> tuple[Mask, str]:
-    """Which cells are numbers. '12 kg' is one, if no other word follows a number."""
-    codes, shapes = shapes_of(encoded(texts))
-    forms = [numbers.form_of(shape, ".") or numbers.form_of(shape, ",") for shape in shapes]
-    units = {form.unit for form in forms if form and form.is_word}
-    plain = np.array([bool(form and not form.is_word) for form in forms], bool)[codes]
-    worded = np.array([bool(form and form.is_word) for form in forms], bool)[codes]
-    if len(units) == 1 and worded.sum() > plain.sum():
-        return plain | worded, units.pop()
-    return plain, ""

@@ -1,6 +1,6 @@
 """Data with types of its own as a source: a DataFrame or a Parquet file."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import IO
 
@@ -28,7 +28,9 @@ class FrameChunk:
     def __getitem__(self, rows: slice) -> "FrameChunk":
         return FrameChunk(self.frame.iloc[rows], self.lines[rows])
 
-    def cells(self, columns: Mapping[int, Form], decimal: str | None) -> list[pd.Series]:
+    def cells(
+        self, columns: Mapping[int, Form], decimal: str | None, gaps: Collection[str] = ()
+    ) -> list[pd.Series]:
         chosen = (self.frame.iloc[:, at] for at in columns)
         return [cells.astype("Int8") if cells.dtype.kind == "b" else cells for cells in chosen]
 

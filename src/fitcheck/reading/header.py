@@ -14,6 +14,7 @@ SAMPLE_BYTES = 2**16
 _SAMPLE_ROWS = 1_000
 _DELIMITERS = "\t;|,"  # on a tie the comma loses, as it also occurs in numbers and names
 _FULL = 0.8
+_IN_NAME = re.compile(r"[\w.]")
 _JOINT = "\x01"  # a row is folded in one call
 
 
@@ -78,11 +79,15 @@ def _mentions(cells: list[str], typed: str) -> int:
     """How many cells occur, whole, in what was typed. The 2 of x^2 is no name."""
     keys = map(str.strip, fold(_JOINT.join(cells)).split(_JOINT)) if typed else []
     present = {key for key in keys if key in typed}
-    return sum(
-        bool(re.search(rf"(?<![\w.]){re.escape(key)}(?![\w.])", typed))
-        for key in present
-        if not re.fullmatch(r"\d{0,2}|\W", key)
-    )
+    return sum(_is_whole(key, typed) for key in present if not re.fullmatch(r"\d{0,2}|\W", key))
+
+
+def _is_whole(key: str, typed: str) -> bool:
+    start = -1
+    while (start := typed.find(key, start + 1)) >= 0:
+        if not _IN_NAME.search(typed[start - 1 : start] + typed[start + len(key) :][:1]):
+            return True
+    return False
 
 
 def _regularity(header: Header) -> tuple[bool, float]:

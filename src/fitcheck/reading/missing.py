@@ -4,9 +4,6 @@ import re
 
 from fitcheck.reading.names import fold
 
-# pandas skips these itself, which keeps a numeric column with ordinary gaps on its quick route.
-COMMON_GAPS = ["", "NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None", "?"]
-
 _SPREADSHEET_ERROR = r"#n/?[abdv]|#[\w/¡¿]+[!?]|err:\d+"
 _ANYWHERE = re.compile(rf"|na|n/a|nan|null|<na>|\\n|\((null|blank)\)|{_SPREADSHEET_ERROR}")
 _AMONG_NUMBERS = re.compile(r"none|nat|n\.a\.?|(?!.*∞)[\W_]*")

@@ -36,6 +36,7 @@ _NUMBER = {
     for decimal, other in OTHER_MARK.items()
 }
 _END = 0xFF  # never occurs in UTF-8
+_IN_NUMBER = np.array([octet in b"0123456789.," for octet in range(256)])
 
 
 @dataclass(frozen=True)
@@ -120,7 +121,7 @@ def _zero_groups(cells: Encoded, mark: str) -> Ints:
     """The cells like 0,123. No number opens with a group of zeros, so that mark is decimal."""
     text = np.frombuffer(b" " + cells.tobytes(), np.uint8)
     at = np.flatnonzero((text[1:-1] == ord("0")) & (text[2:] == ord(mark)))
-    opens = (at % cells.itemsize == 0) | ~np.isin(text[at], list(b"0123456789.,"))
+    opens = (at % cells.itemsize == 0) | ~_IN_NUMBER[text[at]]
     rows: Ints = at[opens] // cells.itemsize
     return rows
 

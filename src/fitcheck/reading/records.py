@@ -6,7 +6,8 @@ came from, so those facts are counted here, on whole blocks at a time.
 
 import csv
 import io
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -15,13 +16,11 @@ import numpy as np
 import pandas as pd
 
 from fitcheck.arrays import Bytes, Ints, Mask
-from fitcheck.reading.missing import COMMON_GAPS
 from fitcheck.reading.quotes import check_quoted_breaks, quoted_bytes
 from fitcheck.reading.shapes import trimmed
-from fitcheck.reading.source import Form
+from fitcheck.reading.source import MOST_GAPS, Form
 
 _NO_MARK = "\x01"
-_DTYPES: dict[Form, Any] = {"short": "S32", "text": object}
 
 
 @dataclass(frozen=True)
@@ -66,21 +65,28 @@ class Records:
         for end, length in zip(self.ends[rows], self.lengths[rows], strict=True):
             yield self.data[end - length : end - 1].decode()
 
-    def cells(self, columns: Mapping[int, Form], decimal: str | None) -> list[pd.Series]:
-        gaps: dict[Any, list[str]] = {at: COMMON_GAPS for at in columns if columns[at] == "number"}
+    def cells(
+        self, columns: Mapping[int, Form], decimal: str | None, gaps: Collection[str] = ()
+    ) -> list[pd.Series]:
+        # Words in a first row keep text as text. pandas is slow to apply a type to each column.
+        forms = [columns.get(at) for at in range(max(columns) + 1)]
+        lead = self.delimiter.join("0" if form == "number" else "x" for form in forms)
+        gaps = [gap for gap in sorted(gaps) if not re.search(r"\d", gap)][:MOST_GAPS]
+        numbers: list[Any] = [at for at in columns if columns[at] == "number"]
         frame = pd.read_csv(
-            io.BytesIO(self.data),
+            io.BytesIO(f"{lead}\n".encode() + self.data),
             sep=self.delimiter,
             decimal=decimal or _NO_MARK,
             header=None,
             usecols=list(columns),
-            dtype={at: _DTYPES[form] for at, form in columns.items() if form in _DTYPES},
-            na_values=gaps,
+            dtype={at: "S32" for at in columns if columns[at] == "short"} or None,
+            na_filter=bool(gaps),
+            na_values=dict.fromkeys(numbers, gaps) if gaps else None,
             keep_default_na=False,
             skipinitialspace=b" " in self.data,  # it slows pandas by a fifth
             skip_blank_lines=False,
             low_memory=False,
-        )
+        ).iloc[1:]
         found = dict(frame.items())
         cut: dict[int, Form] = {}
         for at in (at for at in columns if columns[at] == "short"):

@@ -4,6 +4,7 @@ A million numbers or dates come in a handful of shapes, so a rule is matched onc
 """
 
 from collections.abc import Iterable
+from itertools import repeat
 
 import numpy as np
 import pandas as pd
@@ -20,12 +21,8 @@ _TOO_LONG = b"too long"
 
 
 def encoded(texts: Iterable[str]) -> Encoded:
-    return np.array(list(map(_encode, texts)), "S")
-
-
-def _encode(text: str) -> bytes:
-    cell = text.strip().encode(errors="replace")
-    return cell if len(cell) <= _LONGEST else _TOO_LONG
+    cells = map(str.encode, map(str.strip, texts), repeat("utf-8"), repeat("replace"))
+    return np.array([cell if len(cell) <= _LONGEST else _TOO_LONG for cell in cells], "S")
 
 
 def trimmed(cells: Encoded) -> Encoded | None:
@@ -38,7 +35,7 @@ def trimmed(cells: Encoded) -> Encoded | None:
 
 
 def shape_of(text: str) -> str:
-    return _encode(text).translate(_ZEROS).decode()
+    return str(encoded([text]).item().translate(_ZEROS), "utf-8")
 
 
 def shapes_of(cells: Encoded) -> tuple[Ints, list[str]]:
@@ -55,4 +52,5 @@ def shapes_of(cells: Encoded) -> tuple[Ints, list[str]]:
 
 def firsts_of(codes: Ints) -> Ints:
     """Where each code first occurs, given that they first occur in rising order."""
-    return np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
+    highest = np.maximum.accumulate(codes)
+    return highest.searchsorted(np.arange(codes.max(initial=-1) + 1))

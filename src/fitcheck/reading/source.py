@@ -1,6 +1,6 @@
 """What every kind of input offers: names, and chunks of rows whose cells are not yet typed."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Literal, Protocol, Self
 
 import pandas as pd
@@ -8,6 +8,7 @@ import pandas as pd
 from fitcheck.arrays import Ints
 from fitcheck.notes import Note
 
+MOST_GAPS = 20
 Form = Literal["number", "short", "text"]
 """What a column is expected to hold. Short cells may come as bytes, which is much quicker."""
 
@@ -21,8 +22,13 @@ class Chunk(Protocol):
 
     def __getitem__(self, rows: slice) -> Self: ...
 
-    def cells(self, columns: Mapping[int, Form], decimal: str | None) -> list[pd.Series]:
-        """These columns. Plain numbers come parsed, but fractions only if `decimal` is known."""
+    def cells(
+        self, columns: Mapping[int, Form], decimal: str | None, gaps: Collection[str] = ()
+    ) -> list[pd.Series]:
+        """These columns. Plain numbers come parsed, but fractions only if `decimal` is known.
+
+        Any other text among them, unless it is one of the `gaps`, leaves their column as text.
+        """
 
     def may_hold_fractions(self) -> bool:
         """False if no cell can tell which decimal mark is in use."""

@@ -66,7 +66,7 @@ def _gather(
         reading = pending + (waiting_for_mark if chunk.may_hold_fractions() else [])
         if reading:
             forms: dict[int, Form] = {e.at: "text" if e.wants_text else "number" for e in reading}
-            columns = chunk.cells(forms, None)
+            columns = chunk.cells(forms, None, {""}.union(*(each.gaps for each in reading)))
             for each, cells in zip(reading, columns, strict=True):
                 each.add(cells, chunk.lines)
         first, rows = first or chunk, rows + len(chunk.lines)

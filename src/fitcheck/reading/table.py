@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -16,7 +16,8 @@ from fitcheck.reading.labels import Labels
 from fitcheck.reading.names import Names
 from fitcheck.reading.options import ReadOptions, Settings
 from fitcheck.reading.remarks import reading_notes
-from fitcheck.reading.source import Chunk, Form, Source
+from fitcheck.reading.source import MOST_GAPS, Chunk, Form, Source
+from fitcheck.reading.summary import Summary, of_figures, of_labels
 from fitcheck.reading.survey import survey
 from fitcheck.reading.tally import Tally
 from fitcheck.reading.threads import ordered_map
@@ -41,6 +42,13 @@ class Block:
     def numbers(self, columns: Iterable[int]) -> Floats:
         """A copy of these columns, one to a row."""
         return self.values[[self.places[at] for at in columns]]
+
+
+class _Job(NamedTuple):
+    chunk: Chunk
+    start: int
+    gaps: frozenset[str]
+    """The spellings met so far. They keep a column with gaps on pandas' quick route."""
 
 
 class Table:
@@ -73,25 +81,39 @@ class Table:
         self.tallies = {column.at: Tally(column, problem=column.problem) for column in columns}
         self._check(strict)
 
-        def work(numbered: tuple[int, Chunk]) -> tuple[list[Tally], T]:
-            block, tallies = self._typed(columns, *numbered)
-            if strict and (problem := next((t.problem for t in tallies if t.problem), None)):
+        gaps = set[str]().union(*(column.gaps for column in columns))
+
+        def job(chunk: Chunk) -> _Job:
+            self.rows += len(chunk.lines)
+            return _Job(chunk, self.rows - len(chunk.lines), frozenset(gaps))
+
+        def finish(block: Block, summaries: dict[int, Summary]) -> tuple[dict[int, Summary], T]:
+            problems = (each.remarks.problem for each in summaries.values())
+            if strict and (problem := next(filter(None, problems), None)):
                 raise problem
-            return tallies, function(block)
+            return summaries, function(block)
 
-        def results() -> Iterator[tuple[list[Tally], T]]:
+        def work(job: _Job) -> tuple[dict[int, Summary], T]:
+            return finish(*self._typed(columns, job))
+
+        def results() -> Iterator[tuple[dict[int, Summary], T]]:
             held: list[Chunk] = []
-            numbered = map(self._numbered, _all_but_one(self._source.chunks(), held))
-            while not ready() and (first := next(numbered, None)):
+            jobs = map(job, _all_but_one(self._source.chunks(), held))
+            while not ready() and (first := next(jobs, None)):
                 yield work(first)
-            yield from ordered_map(work, numbered)
+            yield from ordered_map(work, jobs)
             for final in held:
-                if self._settings.verbatim or not self._ends_in_total(columns, final):
-                    yield work(self._numbered(final[-1:]))
+                block, summaries = self._typed(
+                    columns, _Job(final[-1:], self.rows, frozenset(gaps))
+                )
+                if self._settings.verbatim or not self._is_total(block, final):
+                    self.rows += 1
+                    yield finish(block, summaries)
 
-        for tallies, result in results():
-            for tally in tallies:
-                self.tallies[tally.column.at].add(tally)
+        for summaries, result in results():
+            for at, summary in summaries.items():
+                self.tallies[at].add(summary)
+                gaps.update(summary.remarks.gaps if len(gaps) < MOST_GAPS else ())
             self._check(strict)
             yield result
         for tally in self.tallies.values():
@@ -109,43 +131,42 @@ class Table:
             if strict and tally.problem:
                 raise tally.problem
 
-    def _numbered(self, chunk: Chunk) -> tuple[int, Chunk]:
-        self.rows += len(chunk.lines)
-        return self.rows - len(chunk.lines), chunk
+    @np.errstate(over="ignore", invalid="ignore")
+    def _typed(self, columns: Sequence[Column], job: _Job) -> tuple[Block, dict[int, Summary]]:
+        lines = job.chunk.lines
 
-    def _typed(
-        self, columns: Sequence[Column], start: int, chunk: Chunk
-    ) -> tuple[Block, list[Tally]]:
         def where(row: int) -> str:
-            return self._source.place(chunk.lines[row])
+            return self._source.place(lines[row])
 
-        read = chunk.cells({column.at: column.form for column in columns}, columns[0].decimal)
+        forms = {column.at: column.form for column in columns}
+        read = job.chunk.cells(forms, columns[0].decimal, job.gaps)
         numeric = [column for column in columns if column.kind != "labels"]
         # One matrix, as each NumPy call on a thread of its own costs a wait for the GIL.
-        values = np.empty((len(numeric), len(chunk.lines)))
-        labels, tallies = {}, []
+        values = np.empty((len(numeric), len(lines)))
+        labels, summaries = {}, {}
         remarks: list[Remarks] = []
         for column, cells in zip(columns, read, strict=True):
             if column.kind == "labels":
                 labels[column.at], said = column.read_labels(cells)
-                tallies.append(Tally.of_labels(column, labels[column.at], said))
+                summaries[column.at] = of_labels(column, labels[column.at], said)
             else:
                 values[len(remarks)], said = column.read_figures(cells, where)
                 remarks.append(said)
-        tallies += Tally.of_numbers(numeric, values, remarks, where)
         places = {column.at: place for place, column in enumerate(numeric)}
-        complete = np.ones(len(chunk.lines), bool)
-        for at in (tally.column.at for tally in tallies if tally.missing):
+        summaries.update(zip(places, of_figures(numeric, values, remarks, where), strict=True))
+        complete = np.ones(len(lines), bool)
+        for at in (at for at, summary in summaries.items() if summary.missing):
             complete &= labels[at].codes >= 0 if at in labels else np.isfinite(values[places[at]])
-        return Block(start, chunk.lines, values, places, labels, complete, where), tallies
+        return Block(job.start, lines, values, places, labels, complete, where), summaries
 
-    def _ends_in_total(self, columns: Sequence[Column], final: Chunk) -> bool:
+    def _is_total(self, block: Block, final: Chunk) -> bool:
+        """Whether the block of the last row, which closes this chunk, sums up the others."""
+
         def new_names() -> list[str]:
             everything: dict[int, Form] = dict.fromkeys(range(len(self.names.all)), "text")
             texts = map(cell_texts, final.cells(everything, None))
             return [last for *above, last in texts if last not in above]
 
-        block, _ = self._typed(columns, self.rows, final[-1:])
         values = dict(zip(block.places, block.values[:, 0].tolist(), strict=True))
         if found := totals.sums_up(values, self.tallies, self.rows, new_names):
             message = f"Left out {block.where(0)}, which sums up the rows above it."

@@ -1,24 +1,18 @@
 """Running facts about a column: its gaps, range, units and labels."""
 
-import re
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from math import inf, isfinite
-from typing import Self
+from math import inf
 
-import numpy as np
-
-from fitcheck.arrays import Floats
 from fitcheck.errors import FitcheckError
 from fitcheck.notes import quoted
 from fitcheck.reading import dates, numbers
-from fitcheck.reading.column import Column, Remarks, Where
-from fitcheck.reading.labels import Labels, na_is_a_code, natural_order
+from fitcheck.reading.column import Column
+from fitcheck.reading.labels import na_is_a_code, natural_order
 from fitcheck.reading.limits import MAX_LABELS, too_many_labels
 from fitcheck.reading.missing import missing_among_numbers
+from fitcheck.reading.summary import Summary
 
-_CODE = re.compile(r"-(1|9|[1-9]00+)|-?(99+8?|99+\.9+|888+|777+)")
 _STRADDLE_YEARS = 80
 
 
@@ -39,60 +33,20 @@ class Tally:
     spellings: Counter[tuple[str, str]] = field(default_factory=Counter)
     problem: FitcheckError | None = None
 
-    @classmethod
-    def of_labels(cls, column: Column, labels: Labels, remarks: Remarks) -> Self:
-        """The tally of one block of a text column."""
-        missing = len(labels.codes) - sum(remarks.spellings.values())
-        if len(labels.keys) > MAX_LABELS:
-            return cls(column, missing, problem=too_many_labels(column.name))
-        return cls(column, missing, spellings=Counter(remarks.spellings))
-
-    @classmethod
-    @np.errstate(over="ignore", invalid="ignore")
-    def of_numbers(
-        cls, columns: Sequence[Column], values: Floats, remarks: Sequence[Remarks], where: Where
-    ) -> list[Self]:
-        """The tallies of one block of all other columns, which are the rows of `values`."""
-        figures = np.array([values.sum(axis=1), values.min(axis=1), values.max(axis=1)])
-        tallies = []
-        for column, own, said, (total, low, high) in zip(
-            columns, values, remarks, figures.T.tolist(), strict=True
-        ):
-            tally = cls(column, 0, total, low, high, units=said.units, grouped=said.grouped)
-            if not isfinite(total):
-                tally._skip_gaps(own, where)
-            tally._count_codes(own)
-            tally.problem = said.problem or tally.problem
-            tallies.append(tally)
-        return tallies
-
-    def _skip_gaps(self, values: Floats, where: Where) -> None:
-        if (infinite := np.isinf(values)).any():
-            row = int(infinite.argmax())
-            self.problem = self.column.unreadable([str(values[row])], where(row))
-        present = values[np.isfinite(values)]
-        self.missing, self.total = len(values) - len(present), float(present.sum())
-        self.low, self.high = float(present.min(initial=inf)), float(present.max(initial=-inf))
-
-    def _count_codes(self, values: Floats) -> None:
-        if codes := {end for end in (self.low, self.high) if _CODE.fullmatch(f"{end:.15g}")}:
-            self.codes.update({code: int(np.count_nonzero(values == code)) for code in codes})
-            rest = values[np.isfinite(values) & ~np.isin(values, list(codes))]
-            self.low, self.high = float(rest.min(initial=inf)), float(rest.max(initial=-inf))
-
-    def add(self, block: "Tally") -> None:
+    def add(self, block: Summary) -> None:
+        said = block.remarks
         self.missing += block.missing
         self.total += block.total
         self.low, self.high = min(self.low, block.low), max(self.high, block.high)
-        self.grouped |= block.grouped
-        self.problem = self.problem or block.problem
+        self.grouped |= said.grouped
+        self.problem = self.problem or said.problem
         if block.codes:
             self.codes.update(block.codes)
-        if not block.units.keys() <= self.units.keys():
-            self.units = block.units | self.units
+        if not said.units.keys() <= self.units.keys():
+            self.units = {**said.units, **self.units}
             self.problem = self.problem or self._mixed_units()
-        if block.spellings and not self.problem:
-            self.spellings.update(block.spellings)
+        if said.spellings and not self.problem:
+            self.spellings.update(said.spellings)
             if len({key for key, _ in self.spellings}) > MAX_LABELS:
                 self.problem = too_many_labels(self.column.name)
 
