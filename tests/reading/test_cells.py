@@ -1,5 +1,8 @@
 """Numbers, dates, gaps and labels as people write them."""
 
+import datetime
+
+import numpy as np
 import pandas as pd
 import pytest
 from support import R2, close, codes, six_rows
@@ -64,11 +67,37 @@ def test_not_numbers(text):
         ("1500-01-01", "1500-01-01"),
         ("2024-02-03T10:00:00Z", "2024-02-03T10:00:00"),
         ("2024-02-03 10:00:00.250+05:30", "2024-02-03T04:30:00"),
+        ("2024-02-03 10:00:00-08", "2024-02-03T18:00:00"),
         ("3/2/2024 1:05 PM", "2024-02-03T13:05:00"),
+        ("3/2/2024 12:05 am", "2024-02-03T00:05:00"),
+        ("29 Sept 40", "1940-09-29"),
+        ("29/2/00", "2000-02-29"),
     ],
 )
 def test_dates(text, iso):
     assert dates.as_text(dates.parse(encoded([text]), "dmy")[0]) == iso
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("1900-02-29", "2024-04-31", "2024-13-01", "2024-00-10", "0/1/2024", "8/5/06"),
+        *(f"2024-01-01 {time}" for time in ("24:00", "1:60", "0:30 pm", "1:00:61", "1:00+24")),
+    ],
+)
+def test_days_and_times_that_do_not_exist(text):
+    assert np.isnan(dates.parse(encoded([text]), "ymd")[0])
+
+
+@pytest.mark.parametrize(
+    "spelling", ["%Y-%m-%dT%H:%M:%S.%f", "%d/%m/%Y %I:%M:%S %p", "%A, %B %d, %Y %H:%M:%S %z"]
+)
+def test_dates_as_python_spells_them(spelling):
+    seconds = np.random.default_rng(0).integers(-(10**10), 10**10, 500).tolist()
+    zone = datetime.timezone(datetime.timedelta(hours=-3.5 if "%z" in spelling else 0))
+    epoch = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC).astimezone(zone)
+    texts = [(epoch + datetime.timedelta(seconds=each)).strftime(spelling) for each in seconds]
+    assert dates.parse(encoded(texts), "dmy").tolist() == [each / 86_400 for each in seconds]
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import zipfile
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet
 import pytest
 from support import R2, X, Y, close, codes, process, random_frame, six_rows
 
@@ -106,6 +107,17 @@ def test_parquet(tmp_path, blocks, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
     with pytest.raises(FitcheckError, match="needs pyarrow"):
         r2(path)
+
+
+def test_parquet_with_repeated_and_nested_names_and_a_total_row(tmp_path):
+    columns = {"x": [*Y, 0], "s": [{"x": 1, "y": 2}] * 7, "s.x": [*X, None], "y": [*Y, 24]}
+    table = pyarrow.table(columns).append_column("x", [[*X, None]])
+    pyarrow.parquet.write_table(
+        table.append_column("who", [[*"abcdef", "Total"]]), path := tmp_path / "a.parquet"
+    )
+    result = fitcheck.compare(path, "y", ["x (column 5)", "s.x"])
+    assert [model.r2 for model in result.models] == [close(R2)] * 2
+    assert "total_row" in codes(result)
 
 
 def test_parquet_through_the_command_which_loads_pyarrow_late(tmp_path):

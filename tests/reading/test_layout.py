@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 import pytest
-from support import R2, X, Y, close, codes, six_rows
+from support import R2, X, Y, close, codes, ols, random_frame, six_rows
 
 import fitcheck
 from fitcheck import FitcheckError
@@ -174,3 +174,14 @@ def test_late_evidence_on_dates_and_words(write, blocks):
     path = write("x,y\n" + "pending,1\n" * 200 + "".join(f"{i},{i % 3}\n" for i in range(99)))
     with pytest.raises(FitcheckError, match=r"'pending'.* among numbers"):
         fitcheck.compare(path, "y", ["x"])
+
+
+@pytest.mark.parametrize("gap", ["", "NA", "None", ".", " - ", "#DIV/0!", "Err:502"])
+def test_a_gap_among_numbers_stays_a_label_among_labels(write, blocks, gap):
+    blocks(600)
+    frame = random_frame(3, rows=400).round(4)
+    frame["g"] = frame.g.replace({"east": "None", "north": ".", "west": "007"})
+    frame.loc[150::7, "a"] = None
+    path = write(frame.to_csv(index=False, na_rep=gap))
+    (model,) = fitcheck.compare(path, "y", ["a,g"]).models
+    assert (model.r2, model.df_model) == (close(ols(frame, ["a", "g"]).rsquared), 3)

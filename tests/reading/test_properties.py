@@ -97,7 +97,8 @@ def test_mutated_bytes_give_a_result_or_a_clear_error(seed, write):
 def test_rows_are_counted_as_the_csv_module_splits_them(seed):
     chance = random.Random(seed)
     for _ in range(200):
-        text = "".join(chance.choices('a,"\n ', [4, 3, 2, 1, 1], k=90))
+        marks = chance.choices('a,"\n ', [4, 3, 2, 1, 1], k=90)
+        text = "".join(mark * chance.choices([1, 63, 200], [30, 1, 1])[0] for mark in marks)
         try:
             rows, _ = scan(text.encode(), ",", 1)
         except fitcheck.FitcheckError:

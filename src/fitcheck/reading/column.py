@@ -16,11 +16,11 @@ from fitcheck.reading import dates, labels, numbers
 from fitcheck.reading.labels import Labels
 from fitcheck.reading.missing import missing_among_labels, missing_among_numbers
 from fitcheck.reading.names import fold
-from fitcheck.reading.shapes import Encoded, encoded
+from fitcheck.reading.shapes import Encoded, encoded, shapes_of
 from fitcheck.reading.source import Form
 
 Kind = Literal["number", "date", "labels", "empty"]
-TRUTHS = ("false", "true")
+TRUTHS = {"false": 0.0, "true": 1.0}
 _ORDER_NAMES = {"dmy": "day-first ", "mdy": "month-first ", "ymd": "year-first "}
 Where = Callable[[int], str]
 """Names the place of a row of the block: 'line 12'."""
@@ -108,9 +108,9 @@ class Column:
         if self.kind == "date":
             return numbers.Parsed(dates.parse(cells, self.date_order), {}, grouped=False)
         if self.truths:
-            words = np.strings.lower(np.strings.strip(cells))
-            values = np.select([words == word.encode() for word in TRUTHS], [0.0, 1.0], np.nan)
-            return numbers.Parsed(values, {}, grouped=False)
+            codes, words = shapes_of(cells)
+            values = [TRUTHS.get(word.strip().lower(), np.nan) for word in words]
+            return numbers.Parsed(np.array(values)[codes], {}, grouped=False)
         return numbers.parse(cells, self.decimal, self.word_unit)
 
     @cached_property

@@ -20,8 +20,9 @@ from fitcheck import progress
 from fitcheck.errors import FitcheckError
 from fitcheck.notes import listed
 from fitcheck.reading.delimited import Delimited
-from fitcheck.reading.frames import from_frame, from_parquet
+from fitcheck.reading.frames import from_frame
 from fitcheck.reading.options import Settings
+from fitcheck.reading.parquet import from_parquet
 from fitcheck.reading.source import Source
 from fitcheck.reading.workbooks import from_workbook
 

@@ -15,6 +15,7 @@ from fitcheck.reading.not_data import NotData
 from fitcheck.reading.options import Settings
 from fitcheck.reading.quotes import unclosed_quote
 from fitcheck.reading.records import Records, scan
+from fitcheck.reading.source import Chunk
 from fitcheck.reading.spool import Spool
 
 _CLOSING_ROWS = 50
@@ -47,15 +48,18 @@ class Delimited:
         self._seen: Spool[Records] = Spool()
         self._live = self._data(_after(sum(map(len, lines)) + len(lines), chain(start, pieces)))
 
-    def preview(self) -> Iterator[Records]:
+    def preview(self, columns: Sequence[int]) -> Iterator[Records]:
         for rows in self._live:
             self._seen.append(rows)
             yield rows
 
-    def chunks(self) -> Iterator[Records]:
+    def chunks(self, columns: Sequence[int]) -> Iterator[Records]:
         yield from self._seen
         self.close()
         yield from self._live
+
+    def in_full(self, final: Chunk) -> Chunk:
+        return final
 
     def place(self, line: int) -> str:
         return f"line {line}"

@@ -1,26 +1,26 @@
-"""Data with types of its own as a source: a DataFrame or a Parquet file."""
+"""Data with types of its own as a source, such as a DataFrame."""
 
+from collections import deque
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import IO
 
 import numpy as np
 import pandas as pd
 
 from fitcheck.arrays import Ints
-from fitcheck.errors import FitcheckError
 from fitcheck.notes import Note
-from fitcheck.reading.source import Form
+from fitcheck.reading.source import Chunk, Form
 
 CHUNK_ROWS = 2**15
 _CHUNK_CELLS = 2**20
 _FIRST_LINE = 2
 """Rows are numbered as in the CSV file that the data would make."""
+Batches = Callable[[Sequence[int], int], Iterator[pd.DataFrame]]
 
 
 @dataclass(frozen=True)
 class FrameChunk:
-    """A view of consecutive rows."""
+    """A view of consecutive rows. The frame's columns are named by their positions."""
 
     frame: pd.DataFrame
     lines: Ints
@@ -31,7 +31,8 @@ class FrameChunk:
     def cells(
         self, columns: Mapping[int, Form], decimal: str | None, gaps: Collection[str] = ()
     ) -> list[pd.Series]:
-        chosen = (self.frame.iloc[:, at] for at in columns)
+        found = dict(self.frame.items())
+        chosen = (found[at] for at in columns)
         return [cells.astype("Int8") if cells.dtype.kind == "b" else cells for cells in chosen]
 
     def may_hold_fractions(self) -> bool:
@@ -39,24 +40,25 @@ class FrameChunk:
 
 
 class Frames:
-    """A table that can be read again from the start, a number of rows at a time."""
+    """A table that can be read again from the start, some columns and rows at a time."""
 
     delimiter: str | None = None
 
-    def __init__(
-        self, header: Sequence[object], batches: Callable[[int], Iterator[pd.DataFrame]]
-    ) -> None:
+    def __init__(self, header: Sequence[object], batches: Batches) -> None:
         self.header: Sequence[str] = [str(name) for name in header]
         self._batches = batches
 
-    def chunks(self) -> Iterator[FrameChunk]:
+    def chunks(self, columns: Sequence[int]) -> Iterator[FrameChunk]:
         line = _FIRST_LINE
-        rows = min(CHUNK_ROWS, max(_CHUNK_CELLS // max(len(self.header), 1), 1_000))
-        for frame in self._batches(rows):
+        rows = min(CHUNK_ROWS, max(_CHUNK_CELLS // max(len(columns), 1), 1_000))
+        for frame in self._batches(columns, rows):
             yield FrameChunk(frame, np.arange(line, line + len(frame)))
             line += len(frame)
 
     preview = chunks
+
+    def in_full(self, final: Chunk) -> Chunk:
+        return deque(self.chunks(range(len(self.header))), maxlen=1)[0]
 
     def place(self, line: int) -> str:
         return f"row {line - _FIRST_LINE}"
@@ -66,32 +68,9 @@ class Frames:
 
 
 def from_frame(frame: pd.DataFrame) -> Frames:
-    return Frames(
-        list(frame.columns),
-        lambda rows: (frame.iloc[at : at + rows] for at in range(0, len(frame), rows)),
-    )
+    numbered = frame.set_axis(range(frame.shape[1]), axis=1)
 
+    def batches(columns: Sequence[int], rows: int) -> Iterator[pd.DataFrame]:
+        return (numbered.iloc[at : at + rows][list(columns)] for at in range(0, len(frame), rows))
 
-def from_parquet(stream: IO[bytes]) -> Frames:
-    try:
-        import pyarrow.parquet
-    except ImportError:
-        raise FitcheckError(
-            "Reading Parquet needs pyarrow.", "Install it with: pip install pyarrow"
-        ) from None
-
-    def damaged(error: Exception) -> FitcheckError:
-        return FitcheckError(f"The Parquet file is damaged: {error}", "Export it again.")
-
-    def batches(rows: int) -> Iterator[pd.DataFrame]:
-        try:
-            for batch in file.iter_batches(rows):
-                yield batch.to_pandas(ignore_metadata=True, date_as_object=False)
-        except (pyarrow.ArrowException, OSError, ValueError) as error:
-            raise damaged(error) from None
-
-    try:
-        file = pyarrow.parquet.ParquetFile(stream, pre_buffer=False)
-        return Frames(file.schema_arrow.names, batches)
-    except (pyarrow.ArrowException, OSError, ValueError) as error:
-        raise damaged(error) from None
+    return Frames(list(frame.columns), batches)

@@ -146,9 +146,10 @@ class NotData:
 
 
 def _starting(rows: Records, prefix: bytes, among: Mask) -> Mask:
-    starts = rows.ends - rows.lengths
-    found: Mask = among & (rows.octets[starts] == prefix[0])
-    found[found] = [rows.data.startswith(prefix, at) for at in starts[found]]
+    found, suspects = np.zeros_like(among), np.flatnonzero(among)
+    starts = rows.ends[suspects] - rows.lengths[suspects]
+    alike = rows.octets[starts] == prefix[0]
+    found[suspects[alike]] = [rows.data.startswith(prefix, at) for at in starts[alike].tolist()]
     return found
 
 

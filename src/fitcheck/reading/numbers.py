@@ -93,7 +93,9 @@ def parse(cells: Encoded, decimal: str, word_unit: str = "") -> Parsed:
     if (valid := ~np.isnan(values)).any():
         spelling = " ".join(shape for shape, form in zip(shapes, forms, strict=True) if form)
         digits = _digits(cells if valid.all() else cells[valid], decimal, units, spelling)
-        frame = pd.read_csv(io.BytesIO(digits), header=None, dtype=float, na_filter=False)
+        frame = pd.read_csv(
+            io.BytesIO(digits), header=None, dtype=float, na_filter=False, nrows=len(cells)
+        )
         values[valid] *= np.abs(frame.to_numpy()[:, 0])
     telling = np.abs(values) > 0
     first: dict[str, int] = {}

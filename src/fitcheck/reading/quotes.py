@@ -4,47 +4,36 @@ import re
 
 import numpy as np
 
-from fitcheck.arrays import Bytes, Ints, Mask
+from fitcheck.arrays import Ints, Mask
 from fitcheck.errors import FitcheckError
+from fitcheck.reading.bits import Bits, later, running
 
 _PLAIN_NUMBER = re.compile(rb"\s*-?[\d.,]+\s*")
 
 
-def quoted_bytes(octets: Bytes, delimiter: str) -> Mask:
+def quoted_bytes(quotes: Bits, separators: Bits, spaces: Bits) -> Bits:
     """The bytes inside quotes, as pandas sees them.
 
     An even run of quotes changes nothing. An odd run at the start of a field opens or closes.
     Anywhere else it closes or is an inch mark: either way, what follows is outside.
     """
-    quotes = np.flatnonzero(octets == ord('"'))
-    firsts = np.flatnonzero(np.diff(quotes, prepend=-2) > 1)
-    runs = quotes[firsts[np.diff(firsts, append=len(quotes)) % 2 == 1]]
-    toggles = _starts_field(octets, runs, delimiter)
-    count = np.cumsum(toggles)
-    inside = (count - np.maximum.accumulate(count * ~toggles)) & 1 == 1
-    return np.repeat(np.r_[False, inside], np.diff(runs, prepend=0, append=len(octets)))
-
-
-def _starts_field(octets: Bytes, positions: Ints, delimiter: str) -> Mask:
-    before = positions - 1
-    if delimiter != " " and (octets[before] == ord(" ")).any():
-        solid = np.r_[-1, np.flatnonzero(octets != ord(" "))]
-        before = solid[np.searchsorted(solid, positions) - 1]
-    previous = octets[before]
-    starts: Mask = (before < 0) | (previous == ord(delimiter)) | (previous == ord("\n"))
-    return starts
+    starts = later(separators)
+    starts[0] |= 1
+    starts |= later(running(starts & spaces, spaces))
+    after_odd_run = later(running(quotes, quotes)) & ~quotes
+    toggles = after_odd_run & later(running(starts & quotes, quotes))
+    return running(toggles, ~after_odd_run | toggles)
 
 
 def check_quoted_breaks(data: bytes, delimiter: str, line: int, quoted: Mask, breaks: Ints) -> None:
     """Refuse a cell of several lines that is really the rows between two stray quotes."""
     edges = np.flatnonzero(quoted[1:] != quoted[:-1]) + 1
-    edges = np.r_[0, edges] if quoted[0] else edges
     spans = edges[: len(edges) // 2 * 2].reshape(-1, 2)
     line_spans = np.searchsorted(breaks, spans)
     broken = (line_spans[:, 0] < line_spans[:, 1]) & (line_spans[:, 1] < len(breaks))
     starts, mark = np.r_[0, breaks + 1], delimiter.encode()
     for close, (first, last) in zip(spans[broken, 1], line_spans[broken].tolist(), strict=True):
-        after = data[close : breaks[last]].lstrip(b'"').lstrip(b" ")
+        after = data[close : breaks[last]].lstrip(b" ")
         closes_field = not after or after.startswith(mark) or mark == b" "
         if not closes_field or _are_rows(data[starts[first] : breaks[last]], mark):
             raise unclosed_quote(line + first)

@@ -10,12 +10,14 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fitcheck.arrays import Bytes, Ints, Mask
+from fitcheck.reading import bits
 from fitcheck.reading.quotes import check_quoted_breaks, quoted_bytes
 from fitcheck.reading.shapes import trimmed
 from fitcheck.reading.source import MOST_GAPS, Form
@@ -33,7 +35,7 @@ class Records:
     lines: Ints
     fields: Ints
 
-    @property
+    @cached_property
     def ends(self) -> Ints:
         return np.cumsum(self.lengths)
 
@@ -78,6 +80,7 @@ class Records:
             sep=self.delimiter,
             decimal=decimal or _NO_MARK,
             header=None,
+            nrows=1 + len(self.lines),
             usecols=list(columns),
             dtype={at: "S32" for at in columns if columns[at] == "short"} or None,
             na_filter=bool(gaps),
@@ -104,32 +107,26 @@ class Records:
 def scan(data: bytes, delimiter: str, line: int) -> tuple[Records, int]:
     """The whole rows in `data`, which starts on this line, and the line after them."""
     octets = np.frombuffer(data, np.uint8)
-    breaks = np.flatnonzero(octets == ord("\n"))
-    marks = octets == ord(delimiter)
+    is_break = octets == ord("\n")
+    breaks, line_ends = np.flatnonzero(is_break), bits.packed(is_break)
+    marks = bits.packed(octets == ord(delimiter))
+    separators = marks | line_ends
     if delimiter == " ":
-        marks &= np.r_[False, ~marks[:-1] & (octets[:-1] != ord("\n"))]
+        marks &= bits.later(~separators)
     last_lines = np.arange(len(breaks))
     if b'"' in data:
-        quoted = quoted_bytes(octets, delimiter)
+        quotes, spaces = (bits.packed(octets == ord(mark)) for mark in '" ')
+        quoted = quoted_bytes(quotes, separators, spaces & ~separators)
         marks &= ~quoted
-        last_lines = np.flatnonzero(~quoted[breaks])
-        if len(last_lines) < len(breaks):
-            check_quoted_breaks(data, delimiter, line, quoted, breaks)
+        if (line_ends & quoted).any():
+            mask = bits.unpacked(quoted)
+            check_quoted_breaks(data, delimiter, line, mask, breaks)
+            last_lines = np.flatnonzero(~mask[breaks])
     bounds = np.concatenate([[0], breaks[last_lines] + 1])
     lines = line + np.concatenate([[0], last_lines + 1])
-    fields = 1 + np.diff(_count_before(marks, bounds))
+    fields = 1 + np.diff(bits.count_before(marks, bounds))
     records = Records(data[: bounds[-1]], delimiter, np.diff(bounds), lines[:-1], fields)
     return records, int(lines[-1])
-
-
-def _count_before(marks: Mask, positions: Ints) -> Ints:
-    """How many marks precede each position: a running sum, 64 bytes to a step."""
-    bits = np.packbits(marks, bitorder="little")
-    words = np.concatenate([bits, np.zeros(8 - len(bits) % 8, np.uint8)]).view("<u8")
-    word, bit = positions >> 6, (positions & 63).astype(np.uint64)
-    through = np.cumsum(np.bitwise_count(words), dtype=np.intp)
-    counts: Ints = through[word] - np.bitwise_count(words[word] >> bit)
-    return counts
 
 
 def split_rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:

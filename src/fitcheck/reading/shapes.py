@@ -41,13 +41,21 @@ def shape_of(text: str) -> str:
 def shapes_of(cells: Encoded) -> tuple[Ints, list[str]]:
     """For each cell the number of its shape, and the shapes in order of appearance."""
     size = -(-cells.itemsize // 8)
-    zeroed = cells.astype(f"S{8 * size}", copy=False).tobytes().translate(_ZEROS)
-    codes, *others = np.frombuffer(zeroed, np.int64).reshape(-1, size).T
-    codes = pd.factorize(codes)[0]
+    zeroed = cells.astype(f"S{8 * size}")
+    octets = zeroed.view(np.uint8)
+    digits = octets - ord("0")
+    octets -= digits * (digits < 10).view(np.uint8)
+    codes, *others = zeroed.view(np.int64).reshape(-1, size).T
+    codes = _numbered(codes)
     for words in others:  # eight bytes at a time, as integers hash fast
-        codes = pd.factorize(codes * len(codes) + pd.factorize(words)[0])[0]
-    shapes = np.frombuffer(zeroed, f"S{8 * size}")[firsts_of(codes)]
+        if (words != words[:1]).any():
+            codes = _numbered(codes * len(codes) + _numbered(words))
+    shapes = zeroed[firsts_of(codes)]
     return codes, [shape.decode() for shape in shapes.tolist()]
+
+
+def _numbered(values: Ints) -> Ints:
+    return pd.factorize(values, size_hint=256)[0]
 
 
 def firsts_of(codes: Ints) -> Ints:

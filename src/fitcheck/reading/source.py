@@ -41,11 +41,14 @@ class Source(Protocol):
     delimiter: str | None
     """None for data that has types of its own."""
 
-    def preview(self) -> Iterator[Chunk]:
+    def preview(self, columns: Sequence[int]) -> Iterator[Chunk]:
         """The chunks, for a look ahead that does not use them up."""
 
-    def chunks(self) -> Iterator[Chunk]:
-        """The chunks, once."""
+    def chunks(self, columns: Sequence[int]) -> Iterator[Chunk]:
+        """The chunks, once. They hold at least these columns."""
+
+    def in_full(self, final: Chunk) -> Chunk:
+        """The last chunk with every column."""
 
     def place(self, line: int) -> str:
         """Where a row is, in words for the user."""

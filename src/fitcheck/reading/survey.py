@@ -62,7 +62,7 @@ def _gather(
     """Feed rows to the evidence until every question is settled. Returns the decimal mark."""
     decimal, first, rows, pending = settings.decimal, None, 0, evidence
     waiting_for_mark: list[Evidence] = []
-    for chunk in _first_rows_apart(source.preview()):
+    for chunk in _first_rows_apart(source.preview([each.at for each in evidence])):
         reading = pending + (waiting_for_mark if chunk.may_hold_fractions() else [])
         if reading:
             forms: dict[int, Form] = {e.at: "text" if e.wants_text else "number" for e in reading}

@@ -98,7 +98,7 @@ class Table:
 
         def results() -> Iterator[tuple[dict[int, Summary], T]]:
             held: list[Chunk] = []
-            jobs = map(job, _all_but_one(self._source.chunks(), held))
+            jobs = map(job, _all_but_one(self._source.chunks(list(self.tallies)), held))
             while not ready() and (first := next(jobs, None)):
                 yield work(first)
             yield from ordered_map(work, jobs)
@@ -164,7 +164,7 @@ class Table:
 
         def new_names() -> list[str]:
             everything: dict[int, Form] = dict.fromkeys(range(len(self.names.all)), "text")
-            texts = map(cell_texts, final.cells(everything, None))
+            texts = map(cell_texts, self._source.in_full(final).cells(everything, None))
             return [last for *above, last in texts if last not in above]
 
         values = dict(zip(block.places, block.values[:, 0].tolist(), strict=True))

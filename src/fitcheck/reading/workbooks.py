@@ -2,17 +2,19 @@
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import replace
-from typing import IO
-
-import pandas as pd
+from typing import IO, TYPE_CHECKING
 
 from fitcheck.errors import FitcheckError
 from fitcheck.notes import Note, listed, quoted
 from fitcheck.reading.delimited import Delimited
 from fitcheck.reading.names import fold
 from fitcheck.reading.options import Settings
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
 
 
 class Sheet(Delimited):
@@ -31,36 +33,34 @@ class Sheet(Delimited):
 
 def from_workbook(stream: IO[bytes], settings: Settings, wanted: Sequence[str]) -> Sheet:
     """The sheet that was named, or else the first that holds the most of the wanted columns."""
-    from python_calamine import CalamineError
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 
     try:
-        with pd.ExcelFile(stream, engine="calamine") as book:
-            sheets = list(_candidates(book, settings, wanted))
-            if not sheets:
-                raise FitcheckError("The workbook is empty.", "It needs a header and rows of data.")
-            name = max(sheets, key=lambda sheet: sheet[1])[0]
-            note = Note("sheet", f"Read the sheet {quoted(name)}; --sheet picks another.")
-            remarks = [note] if len(book.sheet_names) > 1 and settings.sheet is None else []
-            return Sheet(_as_text(book, name), remarks, settings, wanted)
+        with CalamineWorkbook.from_filelike(stream) as book:
+            sheets = (each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet)
+            names = [sheet.name for sheet in sheets]
+            chosen = names if settings.sheet is None else [_named(names, settings.sheet)]
+            sheet = max(
+                (book.get_sheet_by_name(name, load_merged_cells=False) for name in chosen),
+                key=lambda sheet: _promise(sheet, settings, wanted),
+                default=None,
+            )
     except CalamineError as error:
         raise FitcheckError(
             f"The workbook cannot be read: {error}.", "Save it again, without a password."
         ) from None
+    if sheet is None or (len(chosen) > 1 and not sheet.height):
+        raise FitcheckError("The workbook is empty.", "It needs a header and rows of data.")
+    note = Note("sheet", f"Read the sheet {quoted(sheet.name)}; --sheet picks another.")
+    return Sheet(_as_text(sheet), [note] if len(chosen) > 1 else [], settings, wanted)
 
 
-def _candidates(
-    book: pd.ExcelFile, settings: Settings, wanted: Sequence[str]
-) -> Iterator[tuple[str, tuple[int, bool]]]:
-    names = [str(name) for name in book.sheet_names]
-    if settings.sheet is not None:
-        names = [_named(names, settings.sheet)]
-    for name in names:
-        if len(names) == 1:
-            yield name, (0, True)
-        elif (text := _as_text(book, name, rows=200)).strip(b',"\n '):
-            sheet = Sheet(text, [], settings, wanted)
-            sheet.close()
-            yield name, (sheet.found.mentions, len(sheet.header) > 1 and bool(sheet.found.rows))
+def _promise(sheet: "CalamineSheet", settings: Settings, wanted: Sequence[str]) -> tuple[int, bool]:
+    """How many of the wanted columns a sheet holds, and whether it looks like a table."""
+    if not (text := _as_text(sheet, rows=200)).strip(b',"\n '):
+        return -1, False
+    with closing(Sheet(text, [], settings, wanted)) as start:
+        return start.found.mentions, len(start.header) > 1 and bool(start.found.rows)
 
 
 def _named(names: list[str], typed: str) -> str:
@@ -72,11 +72,16 @@ def _named(names: list[str], typed: str) -> str:
     )
 
 
-def _as_text(book: pd.ExcelFile, name: str, rows: int | None = None) -> bytes:
-    frame = pd.read_excel(book, name, header=None, dtype=object, na_filter=False, nrows=rows)
+def _as_text(sheet: "CalamineSheet", rows: int | None = None) -> bytes:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(
-        [" ".join(cell.splitlines()) if isinstance(cell, str) else cell for cell in row]
-        for row in frame.to_numpy().tolist()
+        [cell if type(cell) is float and cell % 1 else _spelled(cell) for cell in row]
+        for row in sheet.to_python(skip_empty_area=False, nrows=rows)
     )
     return text.getvalue().encode()
+
+
+def _spelled(cell: object) -> object:
+    if isinstance(cell, str):
+        return " ".join(cell.splitlines())
+    return int(cell) if isinstance(cell, float) else cell
