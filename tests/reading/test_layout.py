@@ -180,8 +180,8 @@ def test_late_evidence_on_dates_and_words(write, blocks):
 def test_a_gap_among_numbers_stays_a_label_among_labels(write, blocks, gap):
     blocks(600)
     frame = random_frame(3, rows=400).round(4)
-    frame["g"] = frame.g.replace({"east": "None", "north": ".", "west": "007"})
+    frame["g"] = ["None", ".", "007", "east", "west"] * 80
     frame.loc[150::7, "a"] = None
     path = write(frame.to_csv(index=False, na_rep=gap))
     (model,) = fitcheck.compare(path, "y", ["a,g"]).models
-    assert (model.r2, model.df_model) == (close(ols(frame, ["a", "g"]).rsquared), 3)
+    assert (model.r2, model.df_model) == (close(ols(frame, ["a", "g"]).rsquared), 5)

@@ -142,7 +142,9 @@ def _standard_errors(full: FullFit) -> Floats:
     if full.robust:  # statsmodels' cov_HC3 is NaN throughout if any row has leverage 1
         pinned = full.leverage >= FULL_LEVERAGE
         errors = full.result.resid / np.where(pinned, np.inf, 1 - full.leverage)
-        covariance = S_white_simple(full.columns * errors[:, None])
+        covariance = sum(
+            S_white_simple(full.columns[at] * errors[at, None]) for at in full.slices()
+        )
         sizes *= np.abs(rows @ full.columns[pinned].T).max(axis=1, initial=0) < _UNTOUCHED
     variances = np.abs((rows @ covariance * rows).sum(axis=1))
     return np.asarray(np.sqrt(variances) * sizes * full.fit.triangle.factor.scale)

@@ -1,5 +1,6 @@
 """One model on all its rows, as a statsmodels result."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -18,6 +19,8 @@ from fitcheck.analysis.study import Study
 from fitcheck.arrays import Floats, Ints
 from fitcheck.model.coefficients import column_names, literal_basis
 from fitcheck.model.fit import Fit
+
+_SLICE_CELLS = 2**17
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,11 @@ class FullFit:
     def offset(self) -> float:
         factor = self.fit.triangle.factor
         return factor.design.scaling[factor.design.target.atoms[0]][0] * factor.intercept
+
+    def slices(self) -> Iterator[slice]:
+        """The rows in parts, so that no step copies all of the columns."""
+        step = max(_SLICE_CELLS // self.fit.rank, 4 * self.fit.rank)
+        return (slice(start, start + step) for start in range(0, len(self.root), step))
 
     def actual(self, rows: Ints | slice = slice(None)) -> Floats:
         return self.target[rows] / self.root[rows] * self.fit.triangle.factor.scale + self.offset

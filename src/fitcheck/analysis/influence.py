@@ -61,9 +61,8 @@ def influential_rows(full: FullFit) -> tuple[InfluentialRow, ...]:
     free = np.where(leverage < FULL_LEVERAGE, 1 - leverage, np.nan)
     internal = full.result.resid / np.sqrt(full.result.scale * free)
     cooks = internal**2 * leverage / free / full.fit.rank
-    largest = [row for row in (-cooks).argsort(kind="stable")[:_LISTED] if cooks[row] >= 0]
     rows = []
-    for row in [*largest, *np.flatnonzero(np.isnan(free))[:_LISTED]]:
+    for row in [*_largest(cooks), *np.flatnonzero(np.isnan(free))[:_LISTED]]:
         rest = df_resid - internal[row] ** 2
         defined = df_resid > 1 and rest > (1 - FULL_LEVERAGE) * df_resid
         rows.append(
@@ -78,6 +77,13 @@ def influential_rows(full: FullFit) -> tuple[InfluentialRow, ...]:
             )
         )
     return tuple(rows)
+
+
+def _largest(values: Floats) -> Ints:
+    """The positions of the few largest values that are not NaN, the earliest first on a tie."""
+    top = -np.sort(-values)[:_LISTED]
+    rows = np.flatnonzero(values >= np.fmin.reduce(top))
+    return rows[(-values[rows]).argsort(kind="stable")[:_LISTED]]
 
 
 def sample_rows(study: Study, full: FullFit, terms: list[Term]) -> Sample:

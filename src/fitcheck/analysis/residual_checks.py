@@ -61,16 +61,21 @@ def _spread(full: FullFit, residuals: Floats) -> Check:
     The columns are close to orthonormal, so cross-products lose nothing. statsmodels' own
     version counts redundant columns, and takes three more copies of the rows.
     """
-    columns = full.columns / full.root[:, None]
-    size = np.linalg.norm(columns) / math.sqrt(full.fit.rank)
-    columns -= columns.mean(axis=0)
     squares = residuals**2
-    variances, axes = np.linalg.eigh(columns.T @ columns)
-    real = variances > (10 * _SPANNED * size) ** 2
-    if not real.any() or squares.std() <= _SPANNED * squares.mean():
+    if squares.std() <= _SPANNED * squares.mean():
         return _undefined("nothing varies")
-    along = (squares - squares.mean()) / squares.std() @ columns @ axes[:, real]
-    statistic = float((along**2 / variances[real]).sum())
+    squares = (squares - squares.mean()) / squares.std()
+    n, means = len(squares), (1 / full.root) @ full.columns / len(squares)
+    products, along = np.zeros((len(means), len(means))), np.zeros(len(means))
+    for rows in full.slices():
+        columns = full.columns[rows] / full.root[rows, None] - means
+        products += columns.T @ columns
+        along += squares[rows] @ columns
+    variances, axes = np.linalg.eigh(products)
+    mean_square = (products.trace() + n * means @ means) / len(means)
+    if not (real := variances > (10 * _SPANNED) ** 2 * mean_square).any():
+        return _undefined("nothing varies")
+    statistic = float(((along @ axes[:, real]) ** 2 / variances[real]).sum())
     p = float(chdtrc(real.sum(), statistic))
     remedies = [*["--robust"] * (not full.robust), *_log_target(full), "--weights"]
     return _judged(
@@ -90,9 +95,9 @@ def _curve(full: FullFit, residuals: Floats) -> Check:
     if (size := np.abs(fitted).max()) * np.linalg.norm(full.root) < _SPANNED:
         return _undefined("the fitted values do not vary")
     square = np.square(fitted / size) * full.root
-    powers = np.column_stack([square, square * fitted / size])
+    powers = np.array([square, square * fitted / size]).T
     powers /= np.linalg.norm(powers, axis=0)
-    powers -= full.columns @ (full.columns.T @ powers)
+    powers -= (powers.T @ full.columns @ full.columns.T).T
     directions, sizes, _ = np.linalg.svd(powers, full_matrices=False)
     explained = residuals @ directions[:, sizes > _SPANNED]
     gain, rss, df = float(explained @ explained), float(residuals @ residuals), len(explained)

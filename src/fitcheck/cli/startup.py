@@ -11,9 +11,14 @@ _NUMPY_TOOLS = ("ctypeslib", "f2py", "fft", "polynomial", "testing")
 
 def tune_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # unused threads are slow to start
-    gc.set_threshold(200_000, 20, 20)  # imports make many objects and no garbage
+    gc.set_threshold(0)  # imports make many objects and no garbage
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+
+
+def collect_garbage_from_here() -> None:
+    gc.freeze()
+    gc.set_threshold(200_000, 20, 20)
 
 
 def import_leanly() -> None:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fitcheck.arrays import Floats, Ints
+from fitcheck.arrays import Floats, Ints, Mask
 from fitcheck.model.factor import Factor
 from fitcheck.model.rows import upper_triangle
 from fitcheck.model.terms import Term, parts_first, parts_of
@@ -46,12 +46,12 @@ class Fit:
         Other terms' redundant columns may step in for them, as a basement's type does for its
         condition. Wholly redundant terms are taken as gone, unless `count_redundant`.
         """
-        directions = self._directions[[at for term in terms for at in self.columns[term]]]
-        others = self.triangle.z[: self.rank, None]
-        if self._alias_terms:
-            stand_ins = self.triangle.aliased[: self.rank, self._stand_ins(terms, count_redundant)]
-            others = np.hstack([others, stand_ins])
-        parts = _coordinates(directions, others)
+        own = [at for term in terms for at in self.columns[term]]
+        if len(own) == 1 and (loss := self._single_losses[own[0]]) is not None:
+            return loss, 1
+        stand_ins = self.triangle.aliased[: self.rank, self._stand_ins(terms, count_redundant)]
+        stacked = np.vstack([self._directions[own], self.triangle.z[: self.rank], stand_ins.T])
+        parts = upper_triangle(stacked.T)[: len(own), len(own) :] if own else np.zeros((0, 1))
         lost, overlap = parts[:, 0], parts[:, 1:]
         if overlap.size and np.abs(overlap).max() > _OVERLAP:
             rotation, sizes, _ = np.linalg.svd(overlap)
@@ -60,8 +60,7 @@ class Fit:
 
     def covered_by(self, term: Term) -> list[Term]:
         """The terms that make up one that adds nothing. None, for a constant."""
-        aliased = self.triangle.aliased[: self.rank, : len(self._alias_terms)]
-        shares = np.abs(self._directions @ aliased) > _OVERLAP
+        shares = self._shares
         if self.columns[term]:
             found = [
                 self._alias_terms[at] for at in np.flatnonzero(shares[self.columns[term]].any(0))
@@ -81,6 +80,19 @@ class Fit:
         return np.ascontiguousarray(directions)
 
     @cached_property
+    def _shares(self) -> Mask:
+        """Whether each kept column is part of each redundant one."""
+        aliased = self.triangle.aliased[: self.rank, : len(self._alias_terms)]
+        return np.abs(self._directions @ aliased) > _OVERLAP
+
+    @cached_property
+    def _single_losses(self) -> list[float | None]:
+        """For all columns at once, but None where a redundant one might step in."""
+        lost = self._directions @ self.triangle.z[: self.rank] * self.triangle.factor.scale
+        pairs = zip(np.square(lost).tolist(), self._shares.sum(axis=1).tolist(), strict=True)
+        return [None if shared else loss for loss, shared in pairs]
+
+    @cached_property
     def _alias_terms(self) -> list[Term]:
         return [self.terms[at] for at in self.triangle.alias_owners if at < len(self.terms)]
 
@@ -92,13 +104,6 @@ class Fit:
                 for term in self._alias_terms
             ]
         )
-
-
-def _coordinates(directions: Floats, columns: Floats) -> Floats:
-    """The columns' parts in an orthonormal basis of these unit directions."""
-    if (count := len(directions)) < 2:
-        return directions @ columns
-    return upper_triangle(np.vstack([directions, columns.T]).T)[:count, count:]
 
 
 def fit_of(factor: Factor, terms: Sequence[Term]) -> Fit:
