@@ -1,11 +1,10 @@
 import gc
-import signal
 import sys
 from collections import namedtuple
 
 import pytest
 
-from fitcheck.cli.main import main
+from fitcheck.cli.main import run
 from fitcheck.reading import decoding, delimited, frames, survey
 
 Run = namedtuple("Run", "status out err")
@@ -37,17 +36,15 @@ def blocks(monkeypatch):
 @pytest.fixture
 def cli(monkeypatch, capsys):
     """Run the command in this process, without its process-wide settings."""
-    monkeypatch.setattr(signal, "signal", lambda *_: None)
     monkeypatch.setattr(gc, "freeze", lambda: None)
     monkeypatch.setattr(gc, "set_threshold", lambda *_: None)
-    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
     monkeypatch.delenv("FORCE_COLOR", raising=False)
 
     def cli(*arguments, columns=80):
         monkeypatch.setenv("COLUMNS", str(columns))
         monkeypatch.setattr(sys, "argv", ["fitcheck", *map(str, arguments)])
         with pytest.raises(SystemExit) as stop:
-            main()
+            run()
         return Run(stop.value.code, *capsys.readouterr())
 
     return cli

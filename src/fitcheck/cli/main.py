@@ -1,7 +1,9 @@
 """The process: its start and its exit status."""
 
-import gc
+import atexit
+import os
 import sys
+from contextlib import suppress
 from typing import NoReturn
 
 from fitcheck.cli.startup import tune_process
@@ -10,6 +12,25 @@ from fitcheck.errors import FitcheckError
 
 def main() -> None:
     tune_process()
+    ending: list[int] = []
+    atexit.register(_leave, ending)  # first in, so it runs after the libraries' own handlers
+    try:
+        run()
+    except SystemExit as stop:
+        ending.append(int(stop.code or 0))
+        raise
+
+
+def _leave(ending: list[int]) -> None:
+    """Skip the taking apart of every module, which is a twentieth of a small job."""
+    with suppress(OSError):
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.flush()
+        if ending:
+            os._exit(ending[0])
+
+
+def run() -> None:
     from fitcheck.cli.app import app_for
     from fitcheck.cli.streams import use_stand_ins
 
@@ -24,8 +45,6 @@ def main() -> None:
         _fail(f"{error.strerror or error}.", "")
     except Exception as error:  # Python would exit with 1, which scripts take for a flag
         _fail(f"fitcheck failed unexpectedly: {error!r}.", "This is a bug: please report it.")
-    finally:
-        gc.freeze()  # spares the interpreter a last sweep of all that was imported
 
 
 def _fail(problem: str, hint: str) -> NoReturn:
