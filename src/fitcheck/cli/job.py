@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from fitcheck import progress
 from fitcheck.analysis.result import Result
 from fitcheck.cli.options import for_analysis
-from fitcheck.cli.startup import collect_garbage_from_here
+from fitcheck.cli.startup import tune_memory
 from fitcheck.report.document import Report
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def run(
     from fitcheck.cli.output import Output
 
     output = Output(options, file)
-    collect_garbage_from_here()
+    tune_memory()
     with _progress_bar():
         result = analysis(file, **for_analysis(options))
     output.deliver(result, describe)

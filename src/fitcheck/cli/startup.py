@@ -7,6 +7,7 @@ import sys
 from importlib import import_module, util
 
 _NUMPY_TOOLS = ("ctypeslib", "f2py", "fft", "polynomial", "testing")
+_M_ARENA_MAX = -8
 
 
 def tune_process() -> None:
@@ -16,9 +17,14 @@ def tune_process() -> None:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
 
 
-def collect_garbage_from_here() -> None:
+def tune_memory() -> None:
+    """For the job itself, once the imports are done."""
+    import ctypes
+
     gc.freeze()
     gc.set_threshold(200_000, 20, 20)
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_ARENA_MAX, 1)  # glibc would keep 15 MB of spare blocks for each thread
 
 
 def import_leanly() -> None:

@@ -9,7 +9,7 @@ import charset_normalizer
 
 from fitcheck.errors import FitcheckError
 
-PIECE_BYTES = 5 * 2**17
+PIECE_BYTES = 2**18
 _HEAD_BYTES = 2**21
 
 

@@ -20,8 +20,8 @@ from fitcheck.reading.spool import Spool
 
 _CLOSING_ROWS = 50
 _SAMPLE_LINES = 10
-BLOCK_BYTES = 5 * 2**19
-_BLOCK_CELLS = 380_000
+BLOCK_BYTES = 7 * 2**19
+_BLOCK_CELLS = 530_000
 _CELLS_PER_ROW = 5  # what a row costs besides its cells
 _DELIMITER_NAMES = {";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 
@@ -79,20 +79,27 @@ class Delimited:
         return notes + self._not_data.notes()
 
     def _data(self, pieces: Iterator[bytes]) -> Iterator[Records]:
-        """The data rows. The last few wait until it is known whether they close the file."""
-        tail, _ = scan(b"", self.found.delimiter, 0)
-        for whole, is_last in self._records(pieces):
-            rows = tail + self._not_data.without_fillers(whole)
-            waiting = 1 + np.count_nonzero(rows.lengths[:-_CLOSING_ROWS:-1].cumsum() < SAMPLE_BYTES)
-            rows, tail = rows[:-waiting], rows[-waiting:]
-            if is_last:
-                rows += self._not_data.without_closing(tail, self._cut_off)
-            if len(rows.lines):
-                check_widths(rows, self.found)
-                yield rows
+        """The data rows. A block waits until it is known not to hold the close of the file."""
+        waiting, _ = scan(b"", self.found.delimiter, 0)
+        for rows in map(self._not_data.without_fillers, self._records(pieces)):
+            if _closing(rows) < len(rows.lines):
+                yield from self._checked(waiting)
+                waiting = rows
+            else:
+                cut = len(waiting.lines) - _closing(waiting)
+                yield from self._checked(waiting[:cut])
+                waiting = waiting[cut:] + rows
+        cut = len(waiting.lines) - _closing(waiting)
+        closing = self._not_data.without_closing(waiting[cut:], self._cut_off)
+        yield from self._checked(waiting[:cut] + closing)
 
-    def _records(self, pieces: Iterator[bytes]) -> Iterator[tuple[Records, bool]]:
-        """Blocks of whole rows, and whether each is the last."""
+    def _checked(self, rows: Records) -> Iterator[Records]:
+        if len(rows.lines):
+            check_widths(rows, self.found)
+            yield rows
+
+    def _records(self, pieces: Iterator[bytes]) -> Iterator[Records]:
+        """Blocks of whole rows."""
         # Freeing one large buffer makes glibc reuse smaller ones, where it would map each afresh.
         bytes(7 * BLOCK_BYTES)
         size, line = _block_bytes(self.found), self.found.last_line + 1
@@ -101,26 +108,33 @@ class Delimited:
             for piece in pieces:
                 held.append(piece)
                 if sum(map(len, held[1:])) >= max(size, len(held[0])):  # a long row doubles it
-                    rows, line, held = self._split(b"".join(held), line)
-                    yield rows, False
+                    rows, line, held = self._split(held, line)
+                    yield rows
         except UnicodeError as error:
             raise decoding.undecodable(error, line + b"".join(held).count(b"\n")) from None
-        text = b"".join(held)
-        self._cut_off = text[-1:] not in b"\n"
-        rows, line, held = self._split(text + b"\n" if self._cut_off else text, line)
+        self._cut_off = next(filter(None, reversed(held)), b"\n")[-1:] != b"\n"
+        rows, line, held = self._split([*held, b"\n" if self._cut_off else b""], line)
         if any(held):
             raise unclosed_quote(line)
-        yield rows, True
+        yield rows
 
-    def _split(self, text: bytes, line: int) -> tuple[Records, int, list[bytes]]:
+    def _split(self, pieces: list[bytes], line: int) -> tuple[Records, int, list[bytes]]:
         """The whole rows of the text, the line after them, and what is left over."""
+        whole = pieces[-1].rfind(b"\n") + 1  # cut before joining, which spares a copy
+        text = b"".join([*pieces[:-1], pieces[-1][:whole]])
         rows, line = scan(text, self.found.delimiter, line)
-        rest = text[len(rows.data) :]
+        rest = text[len(rows.data) :] + pieces[-1][whole:]
         if rows.lengths.max(initial=0) > MAX_LINE_BYTES:
             raise line_too_long(int(rows.lines[rows.lengths.argmax()]))
         if len(rest) > MAX_LINE_BYTES:
             raise unclosed_quote(line) if b"\n" in rest else line_too_long(line)
         return rows, line, [rest]
+
+
+def _closing(rows: Records) -> int:
+    """How many of the last rows are searched for footnotes and totals."""
+    near = np.count_nonzero(rows.lengths[:-_CLOSING_ROWS:-1].cumsum() < SAMPLE_BYTES)
+    return min(1 + int(near), len(rows.lines))
 
 
 def _block_bytes(header: Header) -> float:

@@ -107,21 +107,23 @@ class Records:
 def scan(data: bytes, delimiter: str, line: int) -> tuple[Records, int]:
     """The whole rows in `data`, which starts on this line, and the line after them."""
     octets = np.frombuffer(data, np.uint8)
-    is_break = octets == ord("\n")
-    breaks, line_ends = np.flatnonzero(is_break), bits.packed(is_break)
-    marks = bits.packed(octets == ord(delimiter))
+    mask = octets == ord("\n")
+
+    def where(mark: str) -> bits.Bits:
+        return bits.packed(np.equal(octets, ord(mark), out=mask))
+
+    breaks, line_ends, marks = np.flatnonzero(mask), bits.packed(mask), where(delimiter)
     separators = marks | line_ends
     if delimiter == " ":
         marks &= bits.later(~separators)
     last_lines = np.arange(len(breaks))
     if b'"' in data:
-        quotes, spaces = (bits.packed(octets == ord(mark)) for mark in '" ')
-        quoted = quoted_bytes(quotes, separators, spaces & ~separators)
+        quoted = quoted_bytes(where('"'), separators, where(" ") & ~separators)
         marks &= ~quoted
         if (line_ends & quoted).any():
-            mask = bits.unpacked(quoted)
-            check_quoted_breaks(data, delimiter, line, mask, breaks)
-            last_lines = np.flatnonzero(~mask[breaks])
+            inside = bits.unpacked(quoted)
+            check_quoted_breaks(data, delimiter, line, inside, breaks)
+            last_lines = np.flatnonzero(~inside[breaks])
     bounds = np.concatenate([[0], breaks[last_lines] + 1])
     lines = line + np.concatenate([[0], last_lines + 1])
     fields = 1 + np.diff(bits.count_before(marks, bounds))
