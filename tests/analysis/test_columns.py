@@ -24,3 +24,10 @@ def test_each_column_is_described(write):
     ]
     assert codes(result)[0] == "unreadable_column"
     assert "'2o' on line 5" in result.notes[0].message
+
+
+def test_gaps_are_counted_in_a_column_of_identifiers(write):
+    cells = [{3: "", 5: " n/a", 7: "?"}.get(row % 100, f"id{row}") for row in range(3_000)]
+    path = write("code,y\n" + "".join(f"{cell},{row}\n" for row, cell in enumerate(cells)))
+    result = fitcheck.columns(path, missing="?")
+    assert (result.columns[0].missing, result.rows.used) == (90, 2_910)

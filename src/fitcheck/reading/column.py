@@ -15,7 +15,7 @@ from fitcheck.notes import quoted
 from fitcheck.reading import dates, labels, numbers
 from fitcheck.reading.labels import Labels
 from fitcheck.reading.missing import missing_among_labels, missing_among_numbers
-from fitcheck.reading.names import fold
+from fitcheck.reading.names import fold, tidy
 from fitcheck.reading.shapes import Encoded, encoded, shapes_of
 from fitcheck.reading.source import Form
 
@@ -170,25 +170,28 @@ class Column:
 
     def read_labels(self, cells: pd.Series) -> tuple[Labels, Remarks]:
         codes, written = factorize(cells)
+        if self.problem:  # too many to use, so only the gaps matter
+            gaps = np.array([*map(self._is_gap, written), True])
+            return Labels(-gaps[codes].astype(np.intp), ("",)), Remarks()
         keys: dict[str, int] = {}
         spellings: Counter[tuple[str, str]] = Counter()
         recoded = np.full(len(written) + 1, -1)
         counts = np.bincount(codes + 1, minlength=len(written) + 1)[1:].tolist()
         for code, text in enumerate(written):
-            if found := self._label(text):
-                recoded[code] = keys.setdefault(found[0], len(keys))
-                spellings[found] += counts[code]
+            if not self._is_gap(text):
+                label = text if self.verbatim else labels.spelling(text)
+                key = text if self.verbatim or self.label_order else labels.key_of(label)
+                recoded[code] = keys.setdefault(key, len(keys))
+                spellings[key, label] += counts[code]
         return Labels(recoded[codes], tuple(keys)), Remarks(spellings=spellings)
 
-    def _label(self, text: str) -> tuple[str, str] | None:
-        """A cell's key and spelling, or None if it is missing."""
+    def _is_gap(self, text: str) -> bool:
         if self.verbatim:
-            return (text, text) if text.strip() else None
-        label = labels.spelling(text)
-        usual_gap = missing_among_labels(label) and not (label == "NA" and self.na_is_label)
-        if (usual_gap and not self.label_order) or label.casefold() in self._named_missing:
-            return None
-        return (text if self.label_order else labels.key_of(label)), label
+            return not text.strip()
+        if self.missing and labels.spelling(text).casefold() in self._named_missing:
+            return True
+        is_label = self.label_order or (self.na_is_label and tidy(text) == "NA")
+        return not is_label and missing_among_labels(text)
 
 
 def typed_values(cells: pd.Series) -> Floats | None:

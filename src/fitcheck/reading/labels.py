@@ -8,6 +8,7 @@ from fitcheck.arrays import Ints
 from fitcheck.reading.names import tidy
 
 _SHORT_WORDS = {"no", "ja", "si", "sí", "ok", "on", "up"}
+_WHOLE, _FULL_STOP = re.compile(r"-?\d+\.0+"), re.compile(r"\w\w\.")
 _WORLD_REGIONS = {"EU", "EMEA", "APAC", "LATAM"}
 
 
@@ -22,12 +23,13 @@ class Labels:
 def spelling(text: str) -> str:
     """A label without differences of spacing and Unicode form. The code 3.0 is 3."""
     text = tidy(text)
-    return text[: text.index(".")] if re.fullmatch(r"-?\d+\.0+", text) else text
+    return text[: text.index(".")] if _WHOLE.fullmatch(text) else text
 
 
 def key_of(label: str) -> str:
     """What identifies a label. Case and a closing full stop matter only in short codes."""
-    folded = re.sub(r"(?<=\w\w)\.$", "", label.casefold())
+    folded = label.casefold()
+    folded = folded[:-1] if _FULL_STOP.fullmatch(folded[-3:]) else folded
     return folded if len(folded) > 2 or folded in _SHORT_WORDS else label
 
 

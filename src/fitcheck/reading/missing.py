@@ -2,7 +2,7 @@
 
 import re
 
-from fitcheck.reading.names import fold
+from fitcheck.reading.names import fold, tidy
 
 _SPREADSHEET_ERROR = r"#n/?[abdv]|#[\w/¡¿]+[!?]|err:\d+"
 _ANYWHERE = re.compile(rf"|na|n/a|nan|null|<na>|\\n|\((null|blank)\)|{_SPREADSHEET_ERROR}")
@@ -11,7 +11,7 @@ _NAMES = {"Na", "Nan"}
 
 
 def missing_among_labels(text: str) -> bool:
-    return bool(_ANYWHERE.fullmatch(fold(text))) and text.strip() not in _NAMES
+    return bool(_ANYWHERE.fullmatch(fold(text))) and tidy(text) not in _NAMES
 
 
 def missing_among_numbers(text: str) -> bool:

@@ -1,7 +1,6 @@
 """Matching what a user typed to the columns of a table."""
 
 import difflib
-import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -9,12 +8,11 @@ from collections.abc import Iterable, Sequence
 from fitcheck.errors import FitcheckError
 from fitcheck.notes import listed, quoted
 
-_INVISIBLE = re.compile("[\0\u200b]")
-
 
 def tidy(text: str) -> str:
     """The text without differences of Unicode form and spacing."""
-    return " ".join(_INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).split())
+    visible = unicodedata.normalize("NFKC", text).replace("\0", "").replace("\u200b", "")
+    return " ".join(visible.split())
 
 
 def fold(text: str) -> str:

@@ -39,7 +39,7 @@ class Summary(NamedTuple):
 
 
 def of_labels(column: Column, labels: Labels, remarks: Remarks) -> Summary:
-    missing = len(labels.codes) - sum(remarks.spellings.values())
+    missing = int(np.count_nonzero(labels.codes < 0))
     if len(labels.keys) > MAX_LABELS:
         remarks = Remarks(problem=too_many_labels(column.name))
     return Summary(remarks, missing)
