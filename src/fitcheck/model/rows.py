@@ -33,6 +33,10 @@ class Rows:
     def __len__(self) -> int:
         return len(self.root)
 
+    def __getitem__(self, rows: slice) -> "Rows":
+        values, member, root = self.values[rows], self.member[rows], self.root[rows]
+        return replace(self, values=values, member=member, root=root)
+
     def take(self, rows: Ints) -> "Rows":
         values = self.values.T.take(rows, axis=1).T
         return replace(self, values=values, member=self.member[rows], root=self.root[rows])

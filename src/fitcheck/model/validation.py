@@ -8,10 +8,12 @@ from fitcheck.arrays import Floats
 from fitcheck.model.factor import Factor
 from fitcheck.model.fit import Family
 from fitcheck.model.folding import Folded, Kept
+from fitcheck.model.rows import Rows
 from fitcheck.model.triangle import Triangle
 from fitcheck.reading.threads import ordered_map
 
 FULL_LEVERAGE = 1 - 1e-9
+_SLICE_CELLS = 2**20
 
 
 def leave_one_out(families: Sequence[Family], kept: Iterable[Kept]) -> dict[int, float | None]:
@@ -19,17 +21,20 @@ def leave_one_out(families: Sequence[Family], kept: Iterable[Kept]) -> dict[int,
     factor = families[0].triangle.factor
     plans = [(f.triangle.orthonormal_recipe(), *_selectors(f)) for f in families]
 
-    def block_press(block: Kept) -> Floats:
+    step = _SLICE_CELLS // max(recipe.shape[1] for recipe, _, _ in plans)
+    slices = (each.rows[at : at + step] for each in kept for at in range(0, len(each.rows), step))
+
+    def press(rows: Rows) -> Floats:
         sums = []
         for recipe, to_errors, to_leverage in plans:
-            product = block.rows.times(factor.index, recipe)
+            product = rows.times(factor.index, recipe)
             errors = product @ to_errors
             leverage = np.square(product, out=product) @ to_leverage
             errors /= np.where(leverage < FULL_LEVERAGE, 1 - leverage, np.nan)
             sums.append(np.einsum("ij,ij->j", errors, errors))
         return np.concatenate(sums)
 
-    return _by_model(families, np.asarray(sum(ordered_map(block_press, kept))) * factor.scale**2)
+    return _by_model(families, np.asarray(sum(ordered_map(press, slices))) * factor.scale**2)
 
 
 def k_fold(families: Sequence[Family], folded: Folded) -> dict[int, float | None]:

@@ -1,6 +1,5 @@
 """What the cells seen so far say about one column."""
 
-from collections import Counter
 from dataclasses import replace
 from itertools import islice
 
@@ -11,12 +10,12 @@ from fitcheck.arrays import Ints
 from fitcheck.errors import FitcheckError
 from fitcheck.notes import listed, quoted
 from fitcheck.reading import dates, labels, numbers
-from fitcheck.reading.column import TRUTHS, Column, Kind, cell_texts, typed_values
+from fitcheck.reading.column import TRUTHS, Column, Kind, factorize, typed_values
 from fitcheck.reading.date_order import OrderEvidence
 from fitcheck.reading.limits import MAX_LABELS, too_many_labels
 from fitcheck.reading.missing import missing_among_labels
 from fitcheck.reading.names import fold
-from fitcheck.reading.shapes import encoded
+from fitcheck.reading.shapes import encoded, firsts_of
 from fitcheck.reading.source import Source
 from fitcheck.reading.vote import Vote, vote_on
 
@@ -34,7 +33,7 @@ class Evidence:
         self.at, self.name = column.at, column.name
         self.kind: Kind = "labels" if column.declared else "empty"
         self._fixed = column.declared
-        self._counts: Counter[str] = Counter()
+        self._counts: dict[str, int] = {}
         self._values: set[float] = set()
         self._marks: dict[str, tuple[int, str]] = {}
         self._order = OrderEvidence()
@@ -62,11 +61,15 @@ class Evidence:
             if len(self._values) < _EXAMPLES:
                 self._values.update(pd.unique(values[np.isfinite(values)])[:_EXAMPLES].tolist())
             return
-        self._add_texts(cell_texts(cells), lines)
+        codes, texts = factorize(cells)
+        counts = np.bincount(codes + 1)[1:].tolist()
+        self._add_texts(texts, counts, lines[firsts_of(codes)])
 
-    def _add_texts(self, texts: list[str], lines: Ints) -> None:
+    def _add_texts(self, texts: list[str], counts: list[int], lines: Ints) -> None:
+        """Distinct texts, how often each occurs, and the line where it first does."""
         if len(self._counts) <= 2 * MAX_LABELS:
-            self._counts.update(texts)
+            for text, count in zip(texts, counts, strict=True):
+                self._counts[text] = self._counts.get(text, 0) + count
             self._present = self._without_gaps()
         if not self._fixed:
             self._vote = vote_on(self._present)
