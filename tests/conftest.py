@@ -1,10 +1,11 @@
 import gc
+import signal
 import sys
 from collections import namedtuple
 
 import pytest
 
-from fitcheck.cli.main import run
+from fitcheck.cli.main import main
 from fitcheck.reading import decoding, delimited, frames, survey
 
 Run = namedtuple("Run", "status out err")
@@ -36,6 +37,9 @@ def blocks(monkeypatch):
 @pytest.fixture
 def cli(monkeypatch, capsys):
     """Run the command in this process, without its process-wide settings."""
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
+    monkeypatch.setenv("ARROW_DEFAULT_MEMORY_POOL", "system")
     monkeypatch.setattr(gc, "freeze", lambda: None)
     monkeypatch.setattr(gc, "set_threshold", lambda *_: None)
     monkeypatch.delenv("FORCE_COLOR", raising=False)
@@ -44,7 +48,7 @@ def cli(monkeypatch, capsys):
         monkeypatch.setenv("COLUMNS", str(columns))
         monkeypatch.setattr(sys, "argv", ["fitcheck", *map(str, arguments)])
         with pytest.raises(SystemExit) as stop:
-            run()
+            main()
         return Run(stop.value.code, *capsys.readouterr())
 
     return cli

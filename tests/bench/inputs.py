@@ -1,5 +1,6 @@
 """Seeded input files for the benchmark. Each is written once, in slices, and then reused."""
 
+import csv
 import sys
 from functools import partial
 from pathlib import Path
@@ -36,6 +37,13 @@ def currency(random, rows):
     return frame.assign(**{name: "$" + frame[name].astype(str) for name in numbers})
 
 
+def dated(random, rows):
+    """With a timestamp t, and free text that no model uses."""
+    seconds = pd.to_timedelta(random.integers(0, 10**8, rows), unit="s")
+    remarks = random.choice([f"order {i} came late, and was sent back" for i in range(999)], rows)
+    return standard(random, rows).assign(t=pd.Timestamp("2020-01-01") + seconds, remark=remarks)
+
+
 def correlated(random, rows, features):
     numbers = random.normal(size=(rows, features)) + random.normal(size=(rows, 1))
     slopes = 0.3 * random.normal(size=features) * (random.random(features) < 0.4)
@@ -51,6 +59,8 @@ FILES = {
     "2m.csv": (2_000_000, standard),
     "20m.csv": (20_000_000, standard),
     "messy.csv": (2_000_000, messy),
+    "quoted.csv": (2_000_000, standard),
+    "dated.csv": (2_000_000, dated),
     "commas.csv": (2_000_000, standard),
     "currency.csv": (2_000_000, currency),
     "1m.csv.gz": (1_000_000, standard),
@@ -58,6 +68,10 @@ FILES = {
     "wide.csv": (20_000, partial(standard, features=500)),
     "labels.csv": (200_000, partial(standard, labels=[f"shop {i}" for i in range(500)])),
     **{f"search{p}.csv": (1_000, partial(correlated, features=p)) for p in (40, 50, 60)},
+}
+DIALECTS = {
+    "commas.csv": {"sep": ";", "decimal": ","},
+    "quoted.csv": {"quoting": csv.QUOTE_ALL, "lineterminator": "\r\n"},
 }
 
 
@@ -67,13 +81,12 @@ def ensure(folder, name):
     (rows, make), random = FILES[name], np.random.default_rng(2027)
     draft = folder / f"draft-{name}"
     draft.unlink(missing_ok=True)
-    dialect = {"sep": ";", "decimal": ","} if name == "commas.csv" else {}
     for start in range(0, rows, SLICE):
         frame = make(random, min(SLICE, rows - start))
         if name.endswith(".xlsx"):
             frame.to_excel(draft, index=False)
         else:
-            frame.to_csv(draft, mode="a", header=not start, index=False, **dialect)
+            frame.to_csv(draft, mode="a", header=not start, index=False, **DIALECTS.get(name, {}))
     draft.rename(path)
 
 

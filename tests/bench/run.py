@@ -69,6 +69,8 @@ def jobs():
     yield "100,000 rows", *against_all("100k.csv")
     yield "2 million rows", *against_all("2m.csv")
     yield "gaps, integers, quotes", *against_all("messy.csv", names=["fixest"])
+    yield "every cell quoted", *against_all("quoted.csv", names=["fixest"])
+    yield "timestamps", *against_all("dated.csv", f"{THREE},t", ["fixest"])
     yield "200,000 rows", compare("200k.csv"), {}
     yield "20 million rows", compare("20m.csv"), {}
     yield "from a pipe", f"cat 2m.csv | {compare('-')}", plain
@@ -86,7 +88,7 @@ def jobs():
     for p in (40, 50, 60):
         leaps = {"leaps": peer("leaps", "search40.csv", "")} if p == 40 else {}
         yield f"search, {p} features", ours("search", f"search{p}.csv", "--target y"), leaps
-    for name, file in (("100,000", "100k.csv"), ("1 million", "1m.csv")):
+    for name, file in (("200", "200.csv"), ("100,000", "100k.csv"), ("1 million", "1m.csv")):
         options = f"--target y --features {first(20)}"
         other = {"statsmodels": peer("diagnose", file, first(20))}
         yield f"diagnose, {name} rows", ours("diagnose", file, options), other
@@ -102,12 +104,7 @@ def jobs():
         yield f"--format {name}", compare("200.csv", output=f"--format {name}"), small
     yield "--plot", compare("200.csv", output="--plot chart.png"), small
     yield "--help", f"{FITCHECK} --help", light
-    yield (
-        "adjust",
-        f"{FITCHECK} adjust --r2 0.8 --rows 30 --predictors 5",
-        light
-        | {"an empty typer command": f"{PYTHON} -c 'import typer; typer.run(lambda x=1: None)'"},
-    )
+    yield "adjust", f"{FITCHECK} adjust --r2 0.8 --rows 30 --predictors 5", light
 
 
 def measure(command, folder):
@@ -144,6 +141,7 @@ def report(name, command, peers, folder, runs):
         if word.endswith((".csv", ".gz", ".xlsx"))
     }:
         subprocess.run([sys.executable, HERE / "inputs.py", folder, file], check=True)
+    measure(command, folder)  # brings the file into the page cache
     rounds, started = [], time.perf_counter()
     while len(rounds) < runs or time.perf_counter() - started < LEAST_SECONDS:
         rounds.append({key: measure(each, folder) for key, each in commands.items()})

@@ -1,10 +1,13 @@
 import json
 import shlex
+from functools import partial
 
 import pytest
+import typer
 from support import SALES
 
 import fitcheck
+from fitcheck.cli.app import COMMANDS, app_for
 
 
 @pytest.mark.parametrize(
@@ -64,3 +67,20 @@ def test_the_command_that_search_prints_gives_its_figures(cli):
     found = json.loads(cli(*call, "--json").out)
     best = next(model for model in found["models"] if model["name"] == found["best"])
     assert again["models"][0]["r2"] == pytest.approx(best["r2"])
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_values_come_out_as_typer_would_give_them(name):
+    def outcome(process, value):
+        try:
+            return process(ctx, value)
+        except Exception as error:
+            return str(error)
+
+    command = typer.main.get_command(app_for([name])).commands[name]
+    ctx = command.make_context(name, [], resilient_parsing=True)
+    for parameter in command.params:
+        own = partial(type(parameter).process_value, parameter)
+        for text in ["7", "-1", "1e9", "2.5", "30.0", " 8 ", "", "json", "BIC", ".", "a/b", None]:
+            value = [text] if parameter.multiple and text is not None else text
+            assert outcome(parameter.process_value, value) == outcome(own, value)

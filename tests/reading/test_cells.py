@@ -82,6 +82,7 @@ def test_dates(text, iso):
     "text",
     [
         *("1900-02-29", "2024-04-31", "2024-13-01", "2024-00-10", "0/1/2024", "8/5/06"),
+        "2024-01-01 1:00+05:60",
         *(f"2024-01-01 {time}" for time in ("24:00", "1:60", "0:30 pm", "1:00:61", "1:00+24")),
     ],
 )
@@ -208,3 +209,9 @@ def test_suspicious_cells_are_noted(write):
     rows = [f"{-200 if i < 3 else i},{'north' if i else 'nroth'},{i % 7}" for i in range(30)]
     result = fitcheck.compare(write("\n".join(["x,g,y", *rows])), "y", ["x,g"])
     assert {"likely_missing_code", "likely_typo"} <= set(codes(result))
+
+
+@pytest.mark.parametrize("word", ["inf", "Infinity", "+Inf", "-infinity"])
+def test_any_spelling_of_infinity_can_be_a_gap(write, word):
+    path = write(six_rows(after=f"-,1\n{word},2\n"))
+    assert fitcheck.compare(path, "y", ["x"], missing=word).models[0].r2 == close(R2)

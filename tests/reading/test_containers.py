@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet
 import pytest
-from support import R2, X, Y, close, codes, process, random_frame, six_rows
+from support import R2, X, Y, close, codes, ols, process, random_frame, six_rows
 
 import fitcheck
 from fitcheck import FitcheckError
@@ -134,6 +134,7 @@ def test_parquet_through_the_command_which_loads_pyarrow_late(tmp_path):
     [
         pd.array([*X, None], "Int64"),
         pd.array([*X, None], "float32[pyarrow]"),
+        pd.array([*X, None], pd.ArrowDtype(pyarrow.decimal128(21, 2))),
         pd.array([*map(str, X), None], "string"),
         np.array([*X, None], object),
         pd.to_datetime([*X, None], unit="D", utc=True),
@@ -143,6 +144,39 @@ def test_parquet_through_the_command_which_loads_pyarrow_late(tmp_path):
 )
 def test_the_types_of_a_dataframe(x):
     assert r2(pd.DataFrame({"x": x, "y": [*Y, 0]})) == close(R2)
+
+
+def test_an_arrow_dictionary_with_a_late_label(blocks):
+    blocks(800)
+    frame = random_frame(0, gaps=0.05).sort_values("g", ascending=False)
+    coded = pyarrow.array(frame.g.astype("category"))
+    assert r2(frame.assign(g=pd.arrays.ArrowExtensionArray(coded)), "a,g") == close(
+        ols(frame, ["a", "g"]).rsquared
+    )
+
+
+@pytest.mark.parametrize("cell", [lambda at: [at], lambda at: {"at": at}])
+def test_nested_arrow_columns_are_skipped_or_labels(cell):
+    def nested(values):
+        return pd.arrays.ArrowExtensionArray(pyarrow.array([cell(at) for at in values]))
+
+    frame = pd.DataFrame({"x": X, "y": Y, "unique": nested(X)})
+    assert r2(frame, ".") == close(R2)
+    halves = frame.assign(x=nested([0, 0, 0, 1, 1, 1]))
+    assert r2(halves) == close(ols(frame, ["I(x > 3)"]).rsquared)
+
+
+def test_parquet_booleans_with_a_late_gap(tmp_path, blocks):
+    blocks(800)
+    frame = random_frame(0)
+    frame["b"] = (frame.b > 8).astype("boolean").mask(frame.index == 45)
+    frame.to_parquet(path := tmp_path / "a.parquet")
+    assert r2(path, "b") == close(ols(frame.astype({"b": float}), ["b"]).rsquared)
+
+
+def test_a_dataframe_without_columns():
+    with pytest.raises(FitcheckError, match="no columns"):
+        fitcheck.columns(pd.DataFrame(index=range(5)))
 
 
 def test_categories_and_booleans_of_a_dataframe():

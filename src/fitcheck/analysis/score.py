@@ -15,10 +15,11 @@ from fitcheck.arrays import Floats
 from fitcheck.errors import FitcheckError
 from fitcheck.model import randomness
 from fitcheck.notes import Note, counted, listed, quoted
+from fitcheck.reading.block import Block
 from fitcheck.reading.containers import Data
 from fitcheck.reading.limits import out_of_range
 from fitcheck.reading.options import ReadOptions, as_texts
-from fitcheck.reading.table import Block, open_table
+from fitcheck.reading.table import open_table
 
 _IDENTITY = 1e-6
 

@@ -10,12 +10,12 @@ from fitcheck.cli.startup import tune_process
 from fitcheck.errors import FitcheckError
 
 
-def main() -> None:
-    tune_process()
+def script() -> None:
+    """The installed command, which has the process to itself."""
     ending: list[int] = []
     atexit.register(_leave, ending)  # first in, so it runs after the libraries' own handlers
     try:
-        run()
+        main()
     except SystemExit as stop:
         ending.append(int(stop.code or 0))
         raise
@@ -30,7 +30,8 @@ def _leave(ending: list[int]) -> None:
             os._exit(ending[0])
 
 
-def run() -> None:
+def main() -> None:
+    tune_process()
     from fitcheck.cli.app import app_for
     from fitcheck.cli.streams import use_stand_ins
 

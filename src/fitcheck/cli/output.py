@@ -46,6 +46,8 @@ class Output:
                 _by_extension("--output", self._path, _FORMATS) if self._path else "table"
             )
         self._picture = self._plot and _by_extension("--plot", self._plot, _PICTURES)
+        if sys.stdout is None and not self._path:
+            raise FitcheckError("Standard output is closed.", "Open it, or give --output.")
         paths = [path for path in (self._path, self._plot) if path]
         for path in paths:
             _check_destination(path, source)
@@ -68,8 +70,7 @@ class Output:
         if self._path is None and self._format == "table":
             _show(describe(result))
         elif self._path is None:
-            sys.stdout.write(self._text(result, describe))
-        sys.stdout.flush()
+            print(self._text(result, describe), end="", flush=True)
 
     def _text(self, result: R, describe: Callable[[R], Report]) -> str:
         if self._format in ("json", "csv"):

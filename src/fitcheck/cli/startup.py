@@ -12,6 +12,7 @@ _M_ARENA_MAX = -8
 
 def tune_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # unused threads are slow to start
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # its own keeps far more
     gc.set_threshold(0)  # imports make many objects and no garbage
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
@@ -32,8 +33,10 @@ def import_leanly() -> None:
     _defer_numpy_tools()
     if "pyarrow" not in sys.modules:  # pandas would load it, for 35 MB; Parquet does so itself
         sys.modules["pyarrow"] = None  # type: ignore[assignment]
-        import_module("pandas")
-        del sys.modules["pyarrow"]
+        try:
+            import_module("pandas")
+        finally:
+            del sys.modules["pyarrow"]
 
 
 def _defer_numpy_tools() -> None:

@@ -18,9 +18,9 @@ from fitcheck.model import randomness
 from fitcheck.model.rows import ONE, Rows, check_width
 from fitcheck.model.terms import Atom, Monomial, Term
 from fitcheck.notes import quoted
+from fitcheck.reading.block import Block
 from fitcheck.reading.column import Column
 from fitcheck.reading.limits import out_of_range
-from fitcheck.reading.table import Block
 
 _SLICE_CELLS = 2**20
 _MANY_LABELS = 12

@@ -8,8 +8,9 @@ from fitcheck.arrays import Ints
 from fitcheck.model import randomness
 from fitcheck.model.design import Design
 from fitcheck.model.rows import Pile, Rows
+from fitcheck.reading.block import Block
 from fitcheck.reading.spool import Spool
-from fitcheck.reading.table import Block, Table
+from fitcheck.reading.table import Table
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,6 @@ def running(flips: Bits, keeps: Bits) -> Bits:
     """
     step = 1
     while keeps.any():
-        flips, keeps = flips ^ later(flips, step) & keeps, keeps & later(keeps, step)
+        flips, keeps = flips ^ (later(flips, step) & keeps), keeps & later(keeps, step)
         step *= 2
     return flips

@@ -1,5 +1,6 @@
 """How one column is read, and the reading of a block of its cells."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
@@ -21,6 +22,7 @@ from fitcheck.reading.source import Form
 
 Kind = Literal["number", "date", "labels", "empty"]
 TRUTHS = {"false": 0.0, "true": 1.0}
+_INFINITY = re.compile(r"[-+]?inf(inity)?")
 _ORDER_NAMES = {"dmy": "day-first ", "mdy": "month-first ", "ymd": "year-first "}
 Where = Callable[[int], str]
 """Names the place of a row of the block: 'line 12'."""
@@ -125,7 +127,7 @@ class Column:
         cells = encoded(self.missing)
         own, plain = self.parse(cells).values, numbers.parse(cells, ".").values
         codes = np.where(np.isnan(own), plain, own) if self.kind == "number" else own
-        infinite = [float(text) for text in self._named_missing & {"inf", "-inf"}]
+        infinite = [float(text) for text in self._named_missing if _INFINITY.fullmatch(text)]
         return np.concatenate([codes[~np.isnan(codes)], infinite])
 
     def _figures(self, cells: pd.Series, where: Where) -> tuple[Floats, Remarks]:
@@ -212,14 +214,15 @@ def cell_texts(cells: pd.Series) -> list[str]:
     """Cells as strings, with '' for a gap."""
     if cells.dtype.kind == "S":
         return [cell.decode() for cell in cells.to_numpy().tolist()]
-    return list(map(str, cells.to_numpy(object, na_value="").tolist()))
+    return list(map(str, np.where(cells.isna(), "", cells.to_numpy(object)).tolist()))
 
 
 def factorize(cells: pd.Series) -> tuple[Ints, list[str]]:
     """Each cell's position among the distinct texts, or -1 for a gap, and those texts."""
-    boxed = getattr(cells.dtype, "storage", None) == "python"  # quicker as a plain array
+    # pandas is slow on its own strings, and lists an Arrow dictionary's unused entries too.
+    boxed = getattr(cells.dtype, "storage", None) == "python" or "dictionary" in cells.dtype.name
     try:
-        codes, distinct = pd.factorize(np.asarray(cells) if boxed else cells)
-    except TypeError:  # lists and dicts have no hash
-        codes, distinct = pd.factorize(cells.astype(str))
+        codes, distinct = pd.factorize(np.asarray(cells, object) if boxed else cells)
+    except (TypeError, NotImplementedError):  # lists and dicts have no hash
+        codes, distinct = pd.factorize(np.array(cell_texts(cells), object))
     return codes, list(map(str, distinct.tolist()))

@@ -18,7 +18,18 @@ Order = Literal["dmy", "mdy", "ymd"]
 FIRST_SHORT_YEAR = 1940
 """Years of two digits are read as the hundred from this one."""
 
-_PARTS = ("year", "month", "day", "hour", "minute", "second", "offset", "century", "half")
+_PARTS = (
+    "year",
+    "month",
+    "day",
+    "hour",
+    "minute",
+    "second",
+    "zone_hour",
+    "zone_minute",
+    "century",
+    "half",
+)
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
 # Each group is named for its part, but p, q and r depend on the order.
 _MONTH = (
@@ -40,11 +51,12 @@ _DAYS = [
 _WEEKDAY = r"(?:(?:tue|wed|thu|sat|(?:mon|fri|sun)(?:day)?|(?:tues|wednes|thurs|satur)day),? )?"
 _TIME = (
     r"(?:(?:t|,? +)(?P<hour>00?):(?P<minute>00)(?::(?P<second>00(?:[.,]0{1,9})?))?"
-    r" ?(?P<half>[ap]m)? ?(?:(?-i:Z)|(?P<sign>[-+])(?P<offset>00(?::?00)?)|utc|gmt)?)?"
+    r" ?(?P<half>[ap]m)? ?(?:(?-i:Z)|(?P<sign>[-+])(?P<zone_hour>00)(?::?(?P<zone_minute>00))?"
+    r"|utc|gmt)?)?"
 )
 _SPELLINGS = [rf"\s*{_WEEKDAY}{day}{_TIME}\s*" for day in _DAYS]
 _ORDERED = {"d": "day", "m": "month", "y": "year"}
-_OFFSET_MINUTES = (600, 60, 10, 1)
+_MONTH_STEP = np.timedelta64(1, "M")
 _DAY = 86_400
 
 
@@ -70,8 +82,7 @@ def _recipe(shape: str, order: Order | None) -> tuple[Floats, Floats] | None:
         if digits := [start + at for at, character in enumerate(text) if character == "0"]:
             whole = 2 if name == "second" else len(digits)
             worth = 10.0 ** (whole - 1 - np.arange(len(digits)))
-            if name == "offset":
-                worth = np.array(_OFFSET_MINUTES[: len(digits)]) * int(f"{groups['sign']}1")
+            worth *= -1 if name.startswith("zone") and groups["sign"] == "-" else 1
             weights[digits, _PARTS.index(parts.get(name, name))] = worth
     given["month"] = 1 + _MONTHS.index(groups["name"][:3].casefold()) if "name" in groups else 0
     given["day"] = not weights[:, _PARTS.index("day")].any()
@@ -115,17 +126,20 @@ def parse(cells: Encoded, order: Order | None) -> Floats:
 
 def _days(*parts: Floats) -> Floats:
     """NaN unless the parts make a day of the calendar and a time of the clock."""
-    year, month, day, hour, minute, second, offset, century, half = parts
+    year, month, day, hour, minute, second, zone_hour, zone_minute, century, half = parts
     year = np.where(century, FIRST_SHORT_YEAR + (year - FIRST_SHORT_YEAR) % 100, year)
     months = ((year - 1970) * 12 + month - 1).astype(np.int64).view("datetime64[M]")
     first, following = (
-        each.astype("datetime64[D]").view(np.int64) for each in (months, months + 1)
+        each.astype("datetime64[D]").view(np.int64) for each in (months, months + _MONTH_STEP)
     )
     valid = (month >= 1) & (month <= 12) & (day >= 1) & (day <= following - first)
     valid &= np.where(half, (hour >= 1) & (hour <= 12), hour < 24) & (minute < 60) & (second < 61)
+    valid &= (np.abs(zone_hour) < 24) & (np.abs(zone_minute) < 60)
     hour = np.where(half, hour % 12 + 12 * (half - 1), hour)
-    seconds = (first + day - 1) * _DAY + (hour * 60 + minute - offset) * 60 + second
-    return np.where(valid & (np.abs(offset) < 24 * 60), seconds / _DAY, np.nan)
+    seconds = (
+        (first + day - 1) * _DAY + ((hour - zone_hour) * 60 + minute - zone_minute) * 60 + second
+    )
+    return np.where(valid, seconds / _DAY, np.nan)
 
 
 def in_days(stamps: pd.Series) -> Floats:

@@ -74,7 +74,8 @@ class Evidence:
         if not self._fixed:
             self._vote = vote_on(self._present)
             self.kind = self._vote.kind
-            self._present = self._without_gaps() if self.kind == "labels" else self._present
+            if self.kind == "labels":  # which have gaps of their own
+                self._present = self._without_gaps()
         if self.kind == "number":
             for mark, row in numbers.decimal_evidence(encoded(texts)).items():
                 self._marks.setdefault(mark, (int(lines[row]), texts[row]))

@@ -19,9 +19,10 @@ def quoted_bytes(quotes: Bits, separators: Bits, spaces: Bits) -> Bits:
     """
     starts = later(separators)
     starts[0] |= 1
-    starts |= later(running(starts & spaces, spaces))
+    padding = running(starts & spaces, spaces)
+    opening_runs = running((starts | later(padding)) & quotes, quotes)
     after_odd_run = later(running(quotes, quotes)) & ~quotes
-    toggles = after_odd_run & later(running(starts & quotes, quotes))
+    toggles = after_odd_run & later(opening_runs)
     return running(toggles, ~after_odd_run | toggles)
 
 

@@ -48,7 +48,7 @@ class Source(Protocol):
         """The chunks, once. They hold at least these columns."""
 
     def in_full(self, final: Chunk) -> Chunk:
-        """The last chunk with every column."""
+        """The last rows with every column, given the last chunk."""
 
     def place(self, line: int) -> str:
         """Where a row is, in words for the user."""

@@ -59,7 +59,7 @@ def of_figures(
             present = values[at][np.isfinite(values[at])]
             missing = values.shape[1] - len(present)
             summary = summary._replace(missing=missing, total=float(present.sum()))
-        if codes := _CODES & {low, high}:
+        if codes := _CODES & {summary.low, summary.high}:
             counts = {float(code): int(np.count_nonzero(values[at] == code)) for code in codes}
             summary = _ranging(summary, values[at][~np.isin(values[at], list(codes))])
             summary = summary._replace(codes=counts)

@@ -1,23 +1,20 @@
 """A table: its names, the reading of its columns, and one pass over its blocks."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
-from typing import NamedTuple, TypeVar
+from functools import partial
+from typing import TypeVar
 
-import numpy as np
-
-from fitcheck.arrays import Floats, Ints, Mask
 from fitcheck.notes import Note
 from fitcheck.reading import totals
-from fitcheck.reading.column import Column, Remarks, Where, cell_texts
+from fitcheck.reading.block import Block, block_of
+from fitcheck.reading.column import Column, cell_texts
 from fitcheck.reading.containers import Data, name_of, open_source
-from fitcheck.reading.labels import Labels
 from fitcheck.reading.names import Names
 from fitcheck.reading.options import ReadOptions, Settings
 from fitcheck.reading.remarks import reading_notes
 from fitcheck.reading.source import MOST_GAPS, Chunk, Form, Source
-from fitcheck.reading.summary import Summary, of_figures, of_labels
+from fitcheck.reading.summary import Summary
 from fitcheck.reading.survey import survey
 from fitcheck.reading.tally import Tally
 from fitcheck.reading.threads import ordered_map
@@ -25,30 +22,7 @@ from fitcheck.reading.threads import ordered_map
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Block:
-    """Consecutive rows, with each column under its position in the table."""
-
-    start: int
-    """How many data rows come before."""
-    lines: Ints
-    values: Floats
-    places: dict[int, int]
-    """The row of `values` that holds each column of numbers or dates."""
-    labels: dict[int, Labels]
-    complete: Mask
-    where: Where
-
-    def numbers(self, columns: Iterable[int]) -> Floats:
-        """A copy of these columns, one to a row."""
-        return self.values[[self.places[at] for at in columns]]
-
-
-class _Job(NamedTuple):
-    chunk: Chunk
-    start: int
-    gaps: frozenset[str]
-    """The spellings met so far. They keep a column with gaps on pandas' quick route."""
+_Job = tuple[Chunk, int, frozenset[str]]
 
 
 class Table:
@@ -61,6 +35,7 @@ class Table:
         self.rows = 0
         self.tallies: dict[int, Tally] = {}
         self._totals: list[Note] = []
+        self._gaps: frozenset[str] = frozenset()
 
     def survey(self, positions: Sequence[int], thorough: bool = False) -> dict[int, Column]:
         columns = survey(self._source, self.names, self._settings, sorted(set(positions)), thorough)
@@ -81,39 +56,29 @@ class Table:
         self.tallies = {column.at: Tally(column, problem=column.problem) for column in columns}
         self._check(strict)
 
-        gaps = set[str]().union(*(column.gaps for column in columns))
-
-        def job(chunk: Chunk) -> _Job:
-            self.rows += len(chunk.lines)
-            return _Job(chunk, self.rows - len(chunk.lines), frozenset(gaps))
-
-        def finish(block: Block, summaries: dict[int, Summary]) -> tuple[dict[int, Summary], T]:
-            problems = (each.remarks.problem for each in summaries.values())
-            if strict and (problem := next(filter(None, problems), None)):
-                raise problem
-            return summaries, function(block)
+        self._gaps = frozenset[str]().union(*(column.gaps for column in columns))
+        typed = partial(block_of, columns, self._source.place)
 
         def work(job: _Job) -> tuple[dict[int, Summary], T]:
-            return finish(*self._typed(columns, job))
+            block = typed(*job)
+            problems = (summary.remarks.problem for summary in block.summaries.values())
+            if strict and (problem := next(filter(None, problems), None)):
+                raise problem
+            return block.summaries, function(block)
 
         def results() -> Iterator[tuple[dict[int, Summary], T]]:
             held: list[Chunk] = []
-            jobs = map(job, _all_but_one(self._source.chunks(list(self.tallies)), held))
+            jobs = map(self._job, _all_but_one(self._source.chunks(list(self.tallies)), held))
             while not ready() and (first := next(jobs, None)):
                 yield work(first)
             yield from ordered_map(work, jobs)
             for final in held:
-                block, summaries = self._typed(
-                    columns, _Job(final[-1:], self.rows, frozenset(gaps))
-                )
-                if self._settings.verbatim or not self._is_total(block, final):
-                    self.rows += 1
-                    yield finish(block, summaries)
+                last = typed(final[-1:], self.rows, self._gaps)
+                if self._settings.verbatim or not self._is_total(last, final):
+                    yield work(self._job(final[-1:]))
 
         for summaries, result in results():
-            for at, summary in summaries.items():
-                self.tallies[at].add(summary)
-                gaps.update(summary.remarks.gaps if len(gaps) < MOST_GAPS else ())
+            self._add(summaries)
             self._check(strict)
             yield result
         for tally in self.tallies.values():
@@ -131,33 +96,15 @@ class Table:
             if strict and tally.problem:
                 raise tally.problem
 
-    @np.errstate(over="ignore", invalid="ignore")
-    def _typed(self, columns: Sequence[Column], job: _Job) -> tuple[Block, dict[int, Summary]]:
-        lines = job.chunk.lines
+    def _job(self, chunk: Chunk) -> _Job:
+        self.rows += len(chunk.lines)
+        return chunk, self.rows - len(chunk.lines), self._gaps
 
-        def where(row: int) -> str:
-            return self._source.place(lines[row])
-
-        forms = {column.at: column.form for column in columns}
-        read = job.chunk.cells(forms, columns[0].decimal, job.gaps)
-        numeric = [column for column in columns if column.kind != "labels"]
-        # One matrix, as each NumPy call on a thread of its own costs a wait for the GIL.
-        values = np.empty((len(numeric), len(lines)))
-        labels, summaries = {}, {}
-        remarks: list[Remarks] = []
-        for column, cells in zip(columns, read, strict=True):
-            if column.kind == "labels":
-                labels[column.at], said = column.read_labels(cells)
-                summaries[column.at] = of_labels(column, labels[column.at], said)
-            else:
-                values[len(remarks)], said = column.read_figures(cells, where)
-                remarks.append(said)
-        places = {column.at: place for place, column in enumerate(numeric)}
-        summaries.update(zip(places, of_figures(numeric, values, remarks, where), strict=True))
-        complete = np.ones(len(lines), bool)
-        for at in (at for at, summary in summaries.items() if summary.missing):
-            complete &= labels[at].codes >= 0 if at in labels else np.isfinite(values[places[at]])
-        return Block(job.start, lines, values, places, labels, complete, where), summaries
+    def _add(self, summaries: dict[int, Summary]) -> None:
+        for at, summary in summaries.items():
+            self.tallies[at].add(summary)
+            if summary.remarks.gaps and len(self._gaps) < MOST_GAPS:
+                self._gaps = self._gaps.union(summary.remarks.gaps)
 
     def _is_total(self, block: Block, final: Chunk) -> bool:
         """Whether the block of the last row, which closes this chunk, sums up the others."""

@@ -58,7 +58,7 @@ def from_workbook(stream: IO[bytes], settings: Settings, wanted: Sequence[str]) 
 def _promise(sheet: "CalamineSheet", settings: Settings, wanted: Sequence[str]) -> tuple[int, bool]:
     """How many of the wanted columns a sheet holds, and whether it looks like a table."""
     if not (text := _as_text(sheet, rows=200)).strip(b',"\n '):
-        return -1, False
+        return -1, sheet.height > 0
     with closing(Sheet(text, [], settings, wanted)) as start:
         return start.found.mentions, len(start.header) > 1 and bool(start.found.rows)
 
