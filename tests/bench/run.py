@@ -1,6 +1,6 @@
 """Times fitcheck against its peers: python tests/bench/run.py [--runs N] [--data DIR] [WORD...]
 
-Whole processes run in turn, and the median run of each counts. A WORD picks the jobs whose
+Whole processes run in turn, and medians count. A WORD picks the jobs whose
 names hold it. Needs Linux or macOS. A peer that is not installed is skipped.
 """
 
@@ -14,9 +14,9 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from statistics import median_low
+from statistics import median, median_low
 
-LEAST_SECONDS = 10  # short jobs are noisy, so they get more runs
+LEAST_SECONDS = 8  # for each command: short jobs are noisy, so they get more runs
 HERE = Path(__file__).parent.resolve()
 PYTHON = shlex.quote(sys.executable)
 FITCHECK = shlex.quote(str(Path(sys.executable).with_name("fitcheck")))
@@ -109,6 +109,7 @@ def jobs():
 
 def measure(command, folder):
     """Seconds, peak megabytes and adjusted R² figures of one run, or None if it fails."""
+    warm(command, folder)
     with tempfile.TemporaryFile() as out:
         started = time.perf_counter()
         process = subprocess.Popen(
@@ -132,36 +133,47 @@ def figures(output):
         return []
 
 
+def inputs_of(command):
+    return {word for word in command.split() if word.endswith((".csv", ".gz", ".xlsx"))}
+
+
+def warm(command, folder):
+    """Bring the inputs into the page cache, or whoever runs first would wait for the disk."""
+    for name in inputs_of(command):
+        with open(folder / name, "rb") as file:
+            while file.read(2**20):
+                pass
+
+
+def against(name, ours, theirs):
+    """The median of the ratios within each round, as the machine's speed drifts between them."""
+    ratio = median(other[0] / own[0] for own, other in zip(ours, theirs, strict=True))
+    seconds, megabytes, _ = median_low(theirs)
+    said = f"{ratio:.2f}× as fast as" if ratio >= 1 else f"{1 / ratio:.2f}× the time of"
+    return f"{said} {name} ({seconds:.2f} s, {megabytes:,.0f} MB)"
+
+
 def report(name, command, peers, folder, runs):
     commands = {"": command} | peers
-    for file in {
-        word
-        for each in commands.values()
-        for word in each.split()
-        if word.endswith((".csv", ".gz", ".xlsx"))
-    }:
+    for file in inputs_of(" ".join(commands.values())):
         subprocess.run([sys.executable, HERE / "inputs.py", folder, file], check=True)
-    measure(command, folder)  # brings the file into the page cache
     rounds, started = [], time.perf_counter()
-    while len(rounds) < runs or time.perf_counter() - started < LEAST_SECONDS:
+    while len(rounds) < runs or time.perf_counter() - started < LEAST_SECONDS * len(commands):
         rounds.append({key: measure(each, folder) for key, each in commands.items()})
-    best = {key: median_low(found) for key in commands if all(found := [r[key] for r in rounds])}
-    if "" not in best:
+    found = {key: own for key in commands if all(own := [each[key] for each in rounds])}
+    if "" not in found:
         sys.exit(f"{name}: fitcheck failed: {command}")
-    seconds, megabytes, answer = best.pop("")
+    seconds, megabytes, answer = median_low(own := found.pop(""))
     if "--target" in command and not answer and "Rscript" in "".join(peers.values()):
         answer = measure(f"{command} --json", folder)[2]
-    against = [f"{key}: skipped" for key in peers if key not in best]
-    for key, (their_seconds, their_megabytes, theirs) in best.items():
+    for key, ((_, _, theirs), *_) in found.items():
         comparable = answer and theirs and key != "3 models"
         if comparable and not all(
             math.isclose(a, b, rel_tol=1e-8) for a, b in zip(answer, theirs, strict=True)
         ):
             sys.exit(f"{name}: fitcheck gives {answer}, but {key} gives {theirs}")
-        ratio = their_seconds / seconds
-        said = f"{ratio:.1f}× as fast as" if ratio >= 1.05 else f"{1 / ratio:.2f}× the time of"
-        against.append(f"{said} {key} ({their_seconds:.2f} s, {their_megabytes:,.0f} MB)")
-    print(f"| {name} | {seconds:.2f} | {megabytes:,.0f} | {'; '.join(against)} |", flush=True)
+    said = (against(key, own, found[key]) if key in found else f"{key}: skipped" for key in peers)
+    print(f"| {name} | {seconds:.2f} | {megabytes:,.0f} | {'; '.join(said)} |", flush=True)
 
 
 def main():

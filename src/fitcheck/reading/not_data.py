@@ -18,6 +18,7 @@ from fitcheck.reading.records import Records, split_row
 _FOOTNOTE = re.compile(r"[#*†‡©¹²³] ?[^\W\d]{2}|[(\[]\w[)\]] |\(.* .*\)$|(?i:source|note)s?:")
 _CAPTION = re.compile(r"[^\W\d][\w ]*:( |$)")
 _TYPICAL_ROWS = 20
+_PROBES = (2, 3, 4, 8)
 
 
 class NotData:
@@ -161,8 +162,13 @@ def _empty(rows: Records) -> Mask:
         marks: Mask = (octets < ord("0")) | (octets == ord(rows.delimiter))
         return marks
 
-    suspects = blank(octets[starts]) & blank(octets[starts + np.maximum(rows.lengths - 2, 0)])
-    return np.logical_and.reduceat(blank(octets), starts) if suspects.any() else suspects
+    suspects = np.flatnonzero(blank(octets[starts]))
+    for back in _PROBES:  # a few bytes rule out most blocks
+        probes = np.maximum(rows.ends[suspects] - back, starts[suspects])
+        suspects = suspects[blank(octets[probes])]
+    if not len(suspects):
+        return np.zeros(len(starts), bool)
+    return np.logical_and.reduceat(blank(octets), starts)
 
 
 def _is_figure(cell: str) -> bool:

@@ -70,9 +70,10 @@ class Records:
     def cells(
         self, columns: Mapping[int, Form], decimal: str | None, gaps: Collection[str] = ()
     ) -> list[pd.Series]:
-        # Words in a first row keep text as text. pandas is slow to apply a type to each column.
+        # A first row of our own sets the types: pandas is slow to apply one to each column.
+        # Its numbers are floats, as after an integer pandas takes half as long again.
         forms = [columns.get(at) for at in range(max(columns) + 1)]
-        lead = self.delimiter.join("0" if form == "number" else "x" for form in forms)
+        lead = self.delimiter.join("0e0" if form == "number" else "x" for form in forms)
         gaps = [gap for gap in sorted(gaps) if not re.search(r"\d", gap)][:MOST_GAPS]
         numbers: list[Any] = [at for at in columns if columns[at] == "number"]
         frame = pd.read_csv(

@@ -55,3 +55,10 @@ class Source(Protocol):
 
     def notes(self) -> list[Note]:
         """How the source was read, and what was left out of it."""
+
+
+def first_apart(chunks: Iterator[Chunk], count: int) -> Iterator[Chunk]:
+    """The chunks, with a cut after the first `count` rows."""
+    for chunk in chunks:
+        yield from (chunk[:count], chunk[count:]) if 0 < count < len(chunk.lines) else (chunk,)
+        count -= len(chunk.lines)

@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 from fitcheck.errors import FitcheckError
 
 T = TypeVar("T")
-_MEMORY_BYTES = 4 * 2**20
+_MEMORY_BYTES = 6 * 2**20
 
 
 class Spool(Generic[T]):

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +15,7 @@ from fitcheck.reading.evidence import Evidence
 from fitcheck.reading.names import Names
 from fitcheck.reading.options import Settings
 from fitcheck.reading.shapes import encoded
-from fitcheck.reading.source import Chunk, Form, Source
+from fitcheck.reading.source import Chunk, Form, Source, first_apart
 
 FIRST_ROWS = 200
 _IDENTIFIER = re.compile(r"|#|.*[a-z]I[dD]|(?i:(.*[ _.-])?id|pid|unnamed: \d+|__index.*)")
@@ -62,7 +62,7 @@ def _gather(
     """Feed rows to the evidence until every question is settled. Returns the decimal mark."""
     decimal, first, rows, pending = settings.decimal, None, 0, evidence
     waiting_for_mark: list[Evidence] = []
-    for chunk in _first_rows_apart(source.preview([each.at for each in evidence])):
+    for chunk in first_apart(source.preview([each.at for each in evidence]), FIRST_ROWS):
         reading = pending + (waiting_for_mark if chunk.may_hold_fractions() else [])
         if reading:
             forms: dict[int, Form] = {e.at: "text" if e.wants_text else "number" for e in reading}
@@ -87,14 +87,6 @@ def _gather(
     if first and not decimal:
         decimal = _mark_elsewhere(source, first, evidence)
     return decimal, first
-
-
-def _first_rows_apart(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
-    rows = 0
-    for chunk in chunks:
-        cut = FIRST_ROWS - rows
-        yield from (chunk[:cut], chunk[cut:]) if 0 < cut < len(chunk.lines) else (chunk,)
-        rows += len(chunk.lines)
 
 
 def _awaits_mark(source: Source, evidence: Evidence, rows: int) -> bool:

@@ -13,13 +13,14 @@ from fitcheck.reading.containers import Data, name_of, open_source
 from fitcheck.reading.names import Names
 from fitcheck.reading.options import ReadOptions, Settings
 from fitcheck.reading.remarks import reading_notes
-from fitcheck.reading.source import MOST_GAPS, Chunk, Form, Source
+from fitcheck.reading.source import MOST_GAPS, Chunk, Form, Source, first_apart
 from fitcheck.reading.summary import Summary
 from fitcheck.reading.survey import survey
 from fitcheck.reading.tally import Tally
 from fitcheck.reading.threads import ordered_map
 
 T = TypeVar("T")
+_SERIAL_ROWS = 2_000  # the threads may have to wait for these
 
 
 _Job = tuple[Chunk, int, frozenset[str]]
@@ -68,7 +69,8 @@ class Table:
 
         def results() -> Iterator[tuple[dict[int, Summary], T]]:
             held: list[Chunk] = []
-            jobs = map(self._job, _all_but_one(self._source.chunks(list(self.tallies)), held))
+            chunks = _all_but_one(self._source.chunks(list(self.tallies)), held)
+            jobs = map(self._job, first_apart(chunks, _SERIAL_ROWS))
             while not ready() and (first := next(jobs, None)):
                 yield work(first)
             yield from ordered_map(work, jobs)
