@@ -103,5 +103,6 @@ def test_rows_are_counted_as_the_csv_module_splits_them(seed):
             rows, _ = scan(text.encode(), ",", 1)
         except fitcheck.FitcheckError:
             continue
-        expected = csv.reader(io.StringIO(rows.data.decode()), skipinitialspace=True)
+        expected = list(csv.reader(io.StringIO(rows.data.decode()), skipinitialspace=True))
+        assert rows.padded or expected == list(csv.reader(io.StringIO(rows.data.decode())))
         assert rows.fields.tolist() == [len(cells) or 1 for cells in expected]

@@ -11,16 +11,13 @@ from fitcheck.reading.bits import Bits, later, running
 _PLAIN_NUMBER = re.compile(rb"\s*-?[\d.,]+\s*")
 
 
-def quoted_bytes(quotes: Bits, separators: Bits, spaces: Bits) -> Bits:
+def quoted_bytes(quotes: Bits, field_starts: Bits) -> Bits:
     """The bytes inside quotes, as pandas sees them.
 
     An even run of quotes changes nothing. An odd run at the start of a field opens or closes.
     Anywhere else it closes or is an inch mark: either way, what follows is outside.
     """
-    starts = later(separators)
-    starts[0] |= 1
-    padding = running(starts & spaces, spaces)
-    opening_runs = running((starts | later(padding)) & quotes, quotes)
+    opening_runs = running(field_starts & quotes, quotes)
     after_odd_run = later(running(quotes, quotes)) & ~quotes
     toggles = after_odd_run & later(opening_runs)
     return running(toggles, ~after_odd_run | toggles)

@@ -31,6 +31,8 @@ class Records:
 
     data: bytes
     delimiter: str
+    padded: bool
+    """Whether any field may open with a space. Skipping those slows pandas by a fifth."""
     lengths: Ints
     lines: Ints
     fields: Ints
@@ -50,13 +52,19 @@ class Records:
         else:
             data = self.octets[np.repeat(rows, self.lengths)].tobytes()
         return Records(
-            data, self.delimiter, self.lengths[rows], self.lines[rows], self.fields[rows]
+            data,
+            self.delimiter,
+            self.padded,
+            self.lengths[rows],
+            self.lines[rows],
+            self.fields[rows],
         )
 
     def __add__(self, other: "Records") -> "Records":
         return Records(
             self.data + other.data,
             self.delimiter,
+            self.padded or other.padded,
             np.concatenate([self.lengths, other.lengths]),
             np.concatenate([self.lines, other.lines]),
             np.concatenate([self.fields, other.fields]),
@@ -87,7 +95,7 @@ class Records:
             na_filter=bool(gaps),
             na_values=dict.fromkeys(numbers, gaps) if gaps else None,
             keep_default_na=False,
-            skipinitialspace=b" " in self.data,  # it slows pandas by a fifth
+            skipinitialspace=self.padded,
             skip_blank_lines=False,
             low_memory=False,
         ).iloc[1:]
@@ -114,13 +122,16 @@ def scan(data: bytes, delimiter: str, line: int) -> tuple[Records, int]:
         return bits.packed(np.equal(octets, ord(mark), out=mask))
 
     breaks, line_ends, marks = np.flatnonzero(mask), bits.packed(mask), where(delimiter)
-    separators = marks | line_ends
+    starts = bits.later(marks | line_ends)
+    starts[0] |= 1
+    spaces = where(" ") if b" " in data else np.zeros_like(marks)
+    padding = bits.running(starts & spaces, spaces & ~marks)
     if delimiter == " ":
-        marks &= bits.later(~separators)
+        marks &= ~starts
     last_lines = np.arange(len(breaks))
     if b'"' in data:
-        quoted = quoted_bytes(where('"'), separators, where(" ") & ~separators)
-        marks &= ~quoted
+        quoted = quoted_bytes(where('"'), starts | bits.later(padding))
+        marks, padding = marks & ~quoted, padding & ~quoted
         if (line_ends & quoted).any():
             inside = bits.unpacked(quoted)
             check_quoted_breaks(data, delimiter, line, inside, breaks)
@@ -128,7 +139,9 @@ def scan(data: bytes, delimiter: str, line: int) -> tuple[Records, int]:
     bounds = np.concatenate([[0], breaks[last_lines] + 1])
     lines = line + np.concatenate([[0], last_lines + 1])
     fields = 1 + np.diff(bits.count_before(marks, bounds))
-    records = Records(data[: bounds[-1]], delimiter, np.diff(bounds), lines[:-1], fields)
+    records = Records(
+        data[: bounds[-1]], delimiter, bool(padding.any()), np.diff(bounds), lines[:-1], fields
+    )
     return records, int(lines[-1])
 
 
