@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, Union, get_args, get_origin
+from typing import Any, Union, cast, get_args, get_origin
 
 from typer.core import TyperCommand, TyperGroup
 
@@ -13,27 +13,26 @@ from fitcheck.cli.startup import import_leanly
 from fitcheck.cli.streams import encodable
 
 
-class Command(TyperCommand):
+class _Shared:
+    """For a command and the group alike. typer's common base class is private."""
+
     def get_help(self, ctx: Any) -> str:
-        return encodable(super().get_help(ctx))
+        return encodable(cast(TyperCommand, super()).get_help(ctx))
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         _spare_pydantic(self, ctx)
-        return super().parse_args(ctx, args)
+        return cast(TyperCommand, super()).parse_args(ctx, args)
 
+
+class Command(_Shared, TyperCommand):
     def invoke(self, ctx: Any) -> Any:
         if "file" in ctx.params:
             import_leanly()
         return super().invoke(ctx)
 
 
-class Group(TyperGroup):
-    def get_help(self, ctx: Any) -> str:
-        return encodable(super().get_help(ctx))
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        _spare_pydantic(self, ctx)
-        return super().parse_args(ctx, args)
+class Group(_Shared, TyperGroup):
+    pass
 
 
 def _spare_pydantic(command: Any, ctx: Any) -> None:

@@ -60,13 +60,13 @@ class Fit:
 
     def covered_by(self, term: Term) -> list[Term]:
         """The terms that make up one that adds nothing. None, for a constant."""
-        shares = self._shares
         if self.columns[term]:
             found = [
-                self._alias_terms[at] for at in np.flatnonzero(shares[self.columns[term]].any(0))
+                self._alias_terms[at]
+                for at in np.flatnonzero(self._shares[self.columns[term]].any(0))
             ]
         else:
-            used = shares[:, [owner == term for owner in self._alias_terms]].any(axis=1)
+            used = self._shares[:, [owner == term for owner in self._alias_terms]].any(axis=1)
             found = [
                 self.terms[owner] for owner in self.triangle.owners[: self.rank][used] if owner >= 0
             ]

@@ -31,8 +31,7 @@ class FrameChunk:
     def cells(
         self, columns: Mapping[int, Form], decimal: str | None, gaps: Collection[str] = ()
     ) -> list[pd.Series]:
-        found = dict(self.frame.items())
-        chosen = (found[at] for at in columns)
+        chosen = (self.frame[at] for at in columns)
         return [cells.astype("Int8") if cells.dtype.kind == "b" else cells for cells in chosen]
 
     def may_hold_fractions(self) -> bool:

@@ -82,6 +82,7 @@ class Records:
         # Its numbers are floats, as after an integer pandas takes half as long again.
         forms = [columns.get(at) for at in range(max(columns) + 1)]
         lead = self.delimiter.join("0e0" if form == "number" else "x" for form in forms)
+        # pandas would also blank every number that equals a gap with digits, read its own way.
         gaps = [gap for gap in sorted(gaps) if not re.search(r"\d", gap)][:MOST_GAPS]
         numbers: list[Any] = [at for at in columns if columns[at] == "number"]
         frame = pd.read_csv(
