@@ -6,7 +6,9 @@ from collections import namedtuple
 import pytest
 
 from fitcheck.cli.main import main
-from fitcheck.reading import decoding, delimited, frames, survey
+from fitcheck.reading.sources import frames
+from fitcheck.reading.survey import survey
+from fitcheck.reading.text import decoding, delimited
 
 Run = namedtuple("Run", "status out err")
 

@@ -11,7 +11,7 @@ from support import random_frame
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import fitcheck
-from fitcheck.reading import threads
+from fitcheck import threads
 
 
 def test_any_number_of_threads_gives_the_same_bits(blocks, monkeypatch):

@@ -1,4 +1,4 @@
-"""The one error that fitcheck raises."""
+"""The one error that fitcheck raises, and the signal to start a job over."""
 
 
 class FitcheckError(ValueError):
@@ -11,3 +11,7 @@ class FitcheckError(ValueError):
 
     def __str__(self) -> str:
         return f"{self.problem} {self.hint}".strip()
+
+
+class ReadAgain(Exception):  # noqa: N818
+    """The rest of a table has refuted what its first rows suggested. It never reaches the user."""

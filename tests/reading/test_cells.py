@@ -9,8 +9,8 @@ from support import R2, close, codes, six_rows
 
 import fitcheck
 from fitcheck import FitcheckError
-from fitcheck.reading import dates, numbers
-from fitcheck.reading.shapes import encoded
+from fitcheck.reading.cells import dates, numbers
+from fitcheck.reading.cells.shapes import encoded
 
 
 @pytest.mark.parametrize(

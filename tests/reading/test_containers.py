@@ -13,7 +13,7 @@ from support import R2, X, Y, close, codes, ols, process, random_frame, six_rows
 
 import fitcheck
 from fitcheck import FitcheckError
-from fitcheck.reading import decoding
+from fitcheck.reading.text import decoding
 
 
 def r2(data, feature="x", **options):

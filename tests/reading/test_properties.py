@@ -11,7 +11,7 @@ import pytest
 from support import close, random_frame
 
 import fitcheck
-from fitcheck.reading.records import scan
+from fitcheck.reading.text.records import scan
 
 MODELS = ["a,g", "+b,day,h"]
 
@@ -51,7 +51,15 @@ def in_a_dialect(frame, seed):
     for row in frame.itertuples(index=False):
         note = pick(["fine", "a, b; c", 'said "no"', "two\nlines", ""])
         writer.writerows([[note, *map(cell, row), *extra], *pick([[]] * 20 + [[[]]])])
-    writer.writerows(pick([[], [["Total", 1, 2, "", "", 3, ""]], [[], ["Source: invented"]]]))
+    writer.writerows(
+        pick(
+            [
+                [],
+                [["Total", cell(frame.a.sum()), "", "", "", cell(frame.y.sum()), ""]],
+                [[], ["Source: invented"]],
+            ]
+        )
+    )
     return text.getvalue().encode(pick(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
 
 

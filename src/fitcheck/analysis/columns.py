@@ -1,17 +1,21 @@
 """What is in this file, and how was it read?"""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Unpack
+
+import numpy as np
 
 from fitcheck.analysis.counts import RowCounts
 from fitcheck.analysis.result import NOT_IN_JSON, Result, plain
 from fitcheck.notes import Note
-from fitcheck.reading import dates
+from fitcheck.reading.blocks.codebook import Codebook
+from fitcheck.reading.blocks.notes import Tally
+from fitcheck.reading.cells import dates
 from fitcheck.reading.column import Kind
-from fitcheck.reading.containers import Data
-from fitcheck.reading.options import ReadOptions
-from fitcheck.reading.table import open_table
-from fitcheck.reading.tally import Tally
+from fitcheck.reading.options import ReadOptions, Settings
+from fitcheck.reading.sources.opening import Data
+from fitcheck.reading.table import Table, open_table
 
 
 @dataclass(frozen=True)
@@ -46,26 +50,39 @@ class Overview(Result):
 
 def columns(data: Data, **options: Unpack[ReadOptions]) -> Overview:
     """Each column's type, gaps, range or labels, and whether it can be a feature."""
-    with open_table(data, [], options) as table:
-        found = list(table.survey(range(len(table.names.all)), thorough=True).values())
-        complete = sum(table.map(found, lambda block: int(block.complete.sum()), strict=False))
-    summaries = tuple(map(_summary, table.tallies.values()))
-    problems = [
-        Note("unreadable_column", str(tally.problem))
-        for tally in table.tallies.values()
-        if tally.problem and not tally.column.unusable
-    ]
+    with open_table(data, [], Settings.of(options)) as table:
+        return table.read(lambda: _overview(table))
+
+
+def _overview(table: Table) -> Overview:
+    positions = range(len(table.names.all))
+    blocks = table.blocks(table.survey(positions, thorough=True).values(), optional=positions)
+    complete = sum(int(np.isfinite(block.values).all(axis=0).sum()) for block in blocks)
+    tallies = [table.tallies[position] for position in positions]
+    summaries = tuple(map(_summary, tallies))
     missing = {column.name: column.missing for column in summaries if column.missing}
-    rows = RowCounts(table.rows, complete, missing)
-    return Overview(table.name, rows, summaries, (*problems, *table.notes()))
+    notes = (*(note for tally in tallies for note in _questions(tally)), *table.notes(positions))
+    return Overview(table.name, RowCounts(table.rows, complete, missing), summaries, notes)
+
+
+def _questions(tally: Tally) -> Iterator[Note]:
+    """What would stop a model that used this column."""
+    if tally.column.unusable:
+        return
+    if tally.problem:
+        yield Note("unreadable_column", str(tally.problem))
+    elif not isinstance(tally, Codebook):
+        yield from (Note("likely_missing_code", str(question)) for _, question in tally.far_codes())
 
 
 def _summary(tally: Tally) -> ColumnSummary:
-    column, (low, high) = tally.column, tally.range
+    column = tally.column
     reason = column.unusable or ("see the note" if tally.problem else None)
     ends: tuple[float | str | None, float | str | None] = (None, None)
-    if low <= high and not column.problem:
+    labels = None
+    if isinstance(tally, Codebook):
+        labels = None if tally.problem else tuple(tally.names().values())
+    elif tally.missing < tally.rows and not column.problem:
+        low, high = tally.range
         ends = (dates.as_text(low), dates.as_text(high)) if column.kind == "date" else (low, high)
-    listed = column.kind == "labels" and not tally.problem
-    labels = tuple(tally.labels().values()) if listed else None
     return ColumnSummary(column.name, column.kind, tally.missing, *ends, labels, not reason, reason)

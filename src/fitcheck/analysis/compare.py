@@ -10,7 +10,7 @@ from fitcheck.analysis.options import FitOptions
 from fitcheck.analysis.study import open_study
 from fitcheck.errors import FitcheckError
 from fitcheck.model.parsing import Features
-from fitcheck.reading.containers import Data
+from fitcheck.reading.sources.opening import Data
 
 
 def compare(

@@ -10,7 +10,7 @@ from fitcheck.analysis.options import FitOptions
 from fitcheck.analysis.study import open_study
 from fitcheck.model.parsing import Features
 from fitcheck.notes import Note
-from fitcheck.reading.containers import Data
+from fitcheck.reading.sources.opening import Data
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ from fitcheck.model.shares import r2_shares
 from fitcheck.model.terms import Term
 from fitcheck.model.validation import FULL_LEVERAGE
 from fitcheck.notes import Note, counted, listed
-from fitcheck.reading.containers import Data
+from fitcheck.reading.sources.opening import Data
 
 _INFLATED = 2
 _CLOSE = 0.3

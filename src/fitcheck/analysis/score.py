@@ -14,11 +14,11 @@ from fitcheck.analysis.result import NOT_IN_JSON, Result, plain
 from fitcheck.arrays import Floats
 from fitcheck.errors import FitcheckError
 from fitcheck.model import randomness
+from fitcheck.model.complete import Block, blocks
 from fitcheck.notes import Note, counted, listed, quoted
-from fitcheck.reading.block import Block
-from fitcheck.reading.containers import Data
 from fitcheck.reading.limits import out_of_range
-from fitcheck.reading.options import ReadOptions, as_texts
+from fitcheck.reading.options import ReadOptions, Settings, as_texts
+from fitcheck.reading.sources.opening import Data
 from fitcheck.reading.table import open_table
 
 _IDENTITY = 1e-6
@@ -103,21 +103,25 @@ def score(
     names = as_texts(predicted)
     if not names:
         raise FitcheckError("There are no predictions to score.", "Name a column in --predicted.")
-    with open_table(data, [str(actual), *names], options) as table:
+    with open_table(data, [str(actual), *names], Settings.of(options)) as table:
         order = [table.names.find(str(actual)), *dict.fromkeys(table.names.find_all(names))]
-        columns = table.survey(order)
-        for at in order:
-            require_numbers(columns[at], "column")
-        examples = columns[order[0]].examples
-        centre = float(next(iter(examples[len(examples) // 2 :]), 0))
-        blocks = table.map(list(columns.values()), partial(_block_sums, order, centre))
-        sums = reduce(_Sums.__add__, blocks)
+
+        def job() -> tuple[Any, float, _Sums]:
+            columns = table.survey(set(order))
+            for at in order:
+                require_numbers(columns[at], "column")
+            examples = columns[order[0]].examples
+            centre = float(next(iter(examples[len(examples) // 2 :]), 0))
+            parts = map(partial(_block_sums, order, centre), blocks(table, list(columns.values())))
+            return columns, centre, reduce(_Sums.__add__, parts)
+
+        columns, centre, sums = table.read(job)
         rows, left_out = count_rows(table, sums.n, sums.n)
     name, *names_found = (columns[at].name for at in order)
     _check(sums, name, centre)
     found = tuple(_prediction(sums, at, each, count) for at, each in enumerate(names_found, 1))
     best = max(found, key=lambda prediction: prediction.r2).name
-    notes = (*_advice(found, count, sums.n), *table.notes(), *left_out)
+    notes = (*_advice(found, count, sums.n), *table.notes(table.tallies), *left_out)
     sample = tuple((column, sums.sample[:, 0] - column) for column in sums.sample.T[1:])
     return Score(table.name, name, count, rows, best, found, notes, sample)
 

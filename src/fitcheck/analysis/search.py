@@ -19,7 +19,7 @@ from fitcheck.model.subsets.space import Space
 from fitcheck.model.subsets.swaps import grow, polish
 from fitcheck.model.terms import Term
 from fitcheck.notes import Note, counted, listed, quoted
-from fitcheck.reading.containers import Data
+from fitcheck.reading.sources.opening import Data
 
 MAX_TOP = 1_000
 

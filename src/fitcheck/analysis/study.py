@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal, cast
 
 from fitcheck.analysis.checking import whole_number
 from fitcheck.analysis.counts import RowCounts, count_rows, require_numbers
@@ -18,13 +18,13 @@ from fitcheck.model.parsing import Features, Spec, parse_models, parse_target
 from fitcheck.model.terms import Term, column_term
 from fitcheck.notes import Note, counted, listed, quoted
 from fitcheck.reading.column import Column
-from fitcheck.reading.containers import Data
 from fitcheck.reading.limits import MAX_MODEL_COLUMNS
 from fitcheck.reading.names import Names
-from fitcheck.reading.options import as_texts
-from fitcheck.reading.spool import Spool
+from fitcheck.reading.options import Settings, as_texts
+from fitcheck.reading.sources.opening import Data
 from fitcheck.reading.table import Table, open_table
-from fitcheck.reading.threads import serial_blas
+from fitcheck.spool import Spool
+from fitcheck.threads import serial_blas
 
 
 @dataclass(frozen=True)
@@ -58,12 +58,17 @@ def open_study(
     fitting, reading = split_options(options)
     wanted = [str(target), *fitting.weights, *(t for _, model in models for t in as_texts(model))]
     with serial_blas(), closing(Spool[Kept]()) as kept:
-        with open_table(data, wanted, reading) as table:
-            design, resolved, junk, skipped = _plan(table, str(target), models, fitting, noise)
+        with open_table(data, wanted, Settings.of(reading)) as table:
             keep = kept if keep_rows or fitting.cv == "loo" else None
-            folded = fold_table(table, design, fitting.folds, fitting.seed, keep)
+
+            def job() -> tuple[Design, Any, Any, Any, Folded]:
+                kept.clear()
+                plan = _plan(table, str(target), models, fitting, noise)
+                return *plan, fold_table(table, plan[0], fitting.folds, fitting.seed, keep)
+
+            design, resolved, junk, skipped, folded = table.read(job)
         rows, left_out = count_rows(table, folded.complete, int(folded.counts.sum()))
-        labels = {at: table.tallies[at].labels() for at in design.labels}
+        labels = {at: cast(Any, table.tallies[at]).names() for at in design.labels}
         factor = factor_of(
             design, folded.parts, rows.used, folded.log_weights, fitting.intercept, labels
         )
@@ -80,7 +85,7 @@ def open_study(
             folded=folded,
             kept=kept,
             rows=rows,
-            notes=(*table.notes(), *skipped, *left_out),
+            notes=(*table.notes(table.tallies), *skipped, *left_out),
         )
 
 
@@ -120,7 +125,7 @@ def _resolve(
     for term in named:
         _check_term(term, columns, target)
     others = [column for at, column in columns.items() if has_dot and at not in reserved]
-    rest = [column_term(column.at, column.name) for column in others if not column.unusable]
+    rest = [column_term(column.position, column.name) for column in others if not column.unusable]
     models = {spec.name: spec.terms(rest) for spec in specs}
     skipped = _skipped([column for column in others if column.unusable])
     if not all(models.values()):

@@ -46,6 +46,9 @@ READING = [
     _reading("missing", "TEXT", "A value that marks a gap.", repeatable=True),
     _reading("categorical", "COLUMN", "Read codes as labels.", repeatable=True),
     _reading("verbatim", "COLUMN", "Take labels exactly as written.", repeatable=True),
+    _option("skip_lines", str | None, None, metavar="LINES", help="Leave out lines: 2,40-45,90-."),
+    _option("keep_lines", str | None, None, metavar="LINES", help="These lines are data."),
+    _option("no_header", bool, False, "--no-header", help="The first line is data too."),
 ]
 FITTING = [
     _option("weights", str | None, None, metavar="COLUMN", help="Weight each row."),
@@ -93,6 +96,7 @@ def for_analysis(options: dict[str, Any]) -> dict[str, Any]:
     """The reading and fitting options, as the Python functions take them."""
     names = [parameter.name for parameter in READING + FITTING]
     chosen = {name: options[name] for name in names if options.get(name)}
+    chosen |= {"header": False} if chosen.pop("no_header", False) else {}
     return chosen | {"intercept": False} if chosen.pop("no_intercept", False) else chosen
 
 

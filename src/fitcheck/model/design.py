@@ -15,10 +15,10 @@ import numpy as np
 from fitcheck.arrays import Floats, Ints
 from fitcheck.errors import FitcheckError
 from fitcheck.model import randomness
+from fitcheck.model.complete import Block
 from fitcheck.model.rows import ONE, Rows, check_width
 from fitcheck.model.terms import Atom, Monomial, Term
 from fitcheck.notes import quoted
-from fitcheck.reading.block import Block
 from fitcheck.reading.column import Column
 from fitcheck.reading.limits import out_of_range
 
@@ -83,7 +83,7 @@ class Design:
     def used(self, block: Block) -> Used:
         if self.weights is None:
             return Used(np.flatnonzero(block.complete), None)
-        weights = block.numbers([self.weights.at])[0]
+        weights = block.numbers([self.weights.position])[0]
         if (negative := weights < 0).any():
             row = int(negative.argmax())
             raise FitcheckError(

@@ -6,11 +6,11 @@ import numpy as np
 
 from fitcheck.arrays import Ints
 from fitcheck.model import randomness
+from fitcheck.model.complete import Block, blocks
 from fitcheck.model.design import Design
 from fitcheck.model.rows import Pile, Rows
-from fitcheck.reading.block import Block
-from fitcheck.reading.spool import Spool
 from fitcheck.reading.table import Table
+from fitcheck.spool import Spool
 
 
 @dataclass(frozen=True)
@@ -72,9 +72,7 @@ def fold_table(
         return own
 
     total = empty()
-    for own in table.map(
-        list(design.columns.values()), fold_block, ready=lambda: bool(design.scaling)
-    ):
+    for own in map(fold_block, blocks(table, list(design.columns.values()))):
         total.counts += own.counts
         total.complete += own.complete
         total.log_weights += own.log_weights

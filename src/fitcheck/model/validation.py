@@ -10,7 +10,7 @@ from fitcheck.model.fit import Family
 from fitcheck.model.folding import Folded, Kept
 from fitcheck.model.rows import Rows
 from fitcheck.model.triangle import Triangle
-from fitcheck.reading.threads import ordered_map
+from fitcheck.threads import ordered_map
 
 FULL_LEVERAGE = 1 - 1e-9
 _SLICE_CELLS = 2**20

@@ -6,6 +6,8 @@ from fitcheck.notes import quoted
 MAX_LINE_BYTES = 16 * 2**20
 MAX_LABELS = 1_000
 MAX_MODEL_COLUMNS = 2_000
+MAX_PIPE_BYTES = 2**30
+MAX_EMPTY_CELLS = 3_000_000
 
 
 def line_too_long(line: int) -> FitcheckError:
@@ -18,7 +20,8 @@ def line_too_long(line: int) -> FitcheckError:
 def too_many_labels(name: str) -> FitcheckError:
     return FitcheckError(
         f"Column {quoted(name)} has more than the limit of {MAX_LABELS:,} labels.",
-        "Leave it out if it is an identifier or free text, or group its labels.",
+        "Leave it out if it is an identifier or free text. Otherwise group its labels, or write "
+        "it as plain numbers.",
     )
 
 

@@ -3,7 +3,7 @@
 import difflib
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from fitcheck.errors import FitcheckError
 from fitcheck.notes import listed, quoted
@@ -15,7 +15,7 @@ def tidy(text: str) -> str:
     return " ".join(visible.split())
 
 
-def fold(text: str) -> str:
+def caseless(text: str) -> str:
     """The text without differences of letter case either."""
     return tidy(text).casefold()
 
@@ -23,32 +23,32 @@ def fold(text: str) -> str:
 class Names:
     """A table's column names. A blank one becomes 'column 3', and a repeat 'x (column 3)'."""
 
-    def __init__(self, header: Sequence[str]) -> None:
+    def __init__(self, header: Sequence[str], doubt: Callable[[], str] = str) -> None:
+        """`doubt` may give a reason why a name that should be there is not."""
         self.header = [name.strip() for name in header]
         counts = Counter(self.header)
-        self.all = [
-            (f"{name} (column {at})" if counts[name] > 1 else name) if name else f"column {at}"
-            for at, name in enumerate(self.header, 1)
-        ]
-        self._folded: dict[str, list[int]] = defaultdict(list)
-        for at, spellings in enumerate(zip(self.all, self.header, strict=True)):
-            for key in filter(None, dict.fromkeys(map(fold, spellings))):
-                self._folded[key].append(at)
+        self.all = [_unique(name, number, counts) for number, name in enumerate(self.header, 1)]
+        self._doubt = doubt
+        self._positions: dict[str, list[int]] = defaultdict(list)
+        for position, spellings in enumerate(zip(self.all, self.header, strict=True)):
+            for key in filter(None, dict.fromkeys(map(caseless, spellings))):
+                self._positions[key].append(position)
 
     def matches(self, name: str) -> list[int]:
-        """The columns that a name fits: exactly if any does, else when folded."""
-        alike = self._folded.get(fold(name), [])
-        return [at for at in alike if self.all[at] == name.strip()] or alike
+        """The columns that a name fits: exactly if any does, else without regard to case."""
+        alike = self._positions.get(caseless(name), [])
+        return [position for position in alike if self.all[position] == name.strip()] or alike
 
     def find(self, name: str) -> int:
         """The position of the one column that a name fits."""
         found = self.matches(name)
         if not found:
-            raise FitcheckError(f"There is no column {quoted(name)}.", self._suggestion(name))
+            raise FitcheckError(f"There is no column {quoted(name)}.", self.suggestion(name))
         if len(found) > 1:
+            numbers = listed(str(position + 1) for position in found)
+            choices = listed((quoted(self.all[position]) for position in found), last="or")
             raise FitcheckError(
-                f"The name {quoted(name)} fits columns {listed(str(at + 1) for at in found)}.",
-                f"Say which: {listed((quoted(self.all[at]) for at in found), last='or')}.",
+                f"The name {quoted(name)} fits columns {numbers}.", f"Say which: {choices}."
             )
         return found[0]
 
@@ -60,11 +60,19 @@ class Names:
             for each in ([name] if self.matches(name) else name.split(","))
         ]
 
-    def _suggestion(self, name: str) -> str:
-        close = difflib.get_close_matches(fold(name)[:200], self._folded)
-        if close:
-            names = (quoted(self.all[self._folded[key][0]]) for key in close)
-            return f"Did you mean {listed(names, last='or')}?"
-        if len(self.all) == 1:
-            return f"The only column is {quoted(self.all[0])}. Is --delimiter needed?"
-        return f"The columns are {listed(map(quoted, self.all), most=20)}."
+    def suggestion(self, name: str) -> str:
+        """What to say of a name that fits no column."""
+        if close := difflib.get_close_matches(caseless(name)[:200], self._positions):
+            names = (quoted(self.all[self._positions[key][0]]) for key in close)
+            hint = f"Did you mean {listed(names, last='or')}?"
+        elif len(self.all) == 1:
+            hint = f"The only column is {quoted(self.all[0])}. Is --delimiter needed?"
+        else:
+            hint = f"The columns are {listed(map(quoted, self.all), most=20)}."
+        return f"{hint} {self._doubt()}".strip()
+
+
+def _unique(name: str, number: int, counts: Counter[str]) -> str:
+    if not name:
+        return f"column {number}"
+    return f"{name} (column {number})" if counts[name] > 1 else name

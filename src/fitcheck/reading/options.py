@@ -7,7 +7,8 @@ from typing import Self, TypedDict, TypeVar, get_args
 
 from fitcheck.errors import FitcheckError
 from fitcheck.notes import listed, quoted
-from fitcheck.reading.dates import Order
+from fitcheck.reading.cells.dates import Order
+from fitcheck.reading.lines import Lines
 
 T = TypeVar("T")
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -24,6 +25,9 @@ class ReadOptions(TypedDict, total=False):
     missing: str | float | Iterable[str | float] | None
     categorical: str | Iterable[str] | None
     verbatim: str | Iterable[str] | None
+    header: bool
+    skip_lines: str | int | Iterable[str | int] | None
+    keep_lines: str | int | Iterable[str | int] | None
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,9 @@ class Settings:
     missing: tuple[str, ...]
     categorical: tuple[str, ...]
     verbatim: tuple[str, ...]
+    header: bool
+    skip: Lines
+    keep: Lines
 
     @classmethod
     def of(cls, options: ReadOptions) -> Self:
@@ -46,13 +53,16 @@ class Settings:
         sheet = options.get("sheet")
         return cls(
             delimiter=_delimiter(options.get("delimiter")),
-            decimal=_one_of("--decimal", options.get("decimal"), (".", ",")),
+            decimal=one_of("--decimal", options.get("decimal"), (".", ",")),
             encoding=_encoding(options.get("encoding")),
             sheet=None if sheet is None else str(sheet),
-            date_order=_one_of("--dates", options.get("dates"), get_args(Order)),
+            date_order=one_of("--dates", options.get("dates"), get_args(Order)),
             missing=as_texts(options.get("missing")),
             categorical=as_texts(options.get("categorical")),
             verbatim=as_texts(options.get("verbatim")),
+            header=bool(options.get("header", True)),
+            skip=Lines.parse("--skip-lines", as_texts(options.get("skip_lines"))),
+            keep=Lines.parse("--keep-lines", as_texts(options.get("keep_lines"))),
         )
 
 
@@ -63,7 +73,7 @@ def as_texts(value: object) -> tuple[str, ...]:
     return () if value is None else (str(value),)
 
 
-def _one_of(option: str, value: str | None, choices: Sequence[T]) -> T | None:
+def one_of(option: str, value: str | None, choices: Sequence[T]) -> T | None:
     if value is not None and value not in choices:
         hint = f"Give {listed(map(repr, choices), last='or')}."
         raise FitcheckError(f"{option} cannot be {value!r}.", hint)

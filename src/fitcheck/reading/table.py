@@ -1,140 +1,156 @@
-"""A table: its names, the reading of its columns, and one pass over its blocks."""
+"""A table: its names, the reading of its columns, and passes over its blocks."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from typing import TypeVar
 
+import numpy as np
+
+from fitcheck.errors import ReadAgain
 from fitcheck.notes import Note
-from fitcheck.reading import totals
-from fitcheck.reading.block import Block, block_of
-from fitcheck.reading.column import Column, cell_texts
-from fitcheck.reading.containers import Data, name_of, open_source
+from fitcheck.reading.blocks.block import Block, Typed, typed
+from fitcheck.reading.blocks.codebook import Codebook
+from fitcheck.reading.blocks.notes import Tally, reading_notes
+from fitcheck.reading.blocks.tally import FigureTally
+from fitcheck.reading.column import Column
 from fitcheck.reading.names import Names
-from fitcheck.reading.options import ReadOptions, Settings
-from fitcheck.reading.remarks import reading_notes
-from fitcheck.reading.source import MOST_GAPS, Chunk, Form, Source, first_apart
-from fitcheck.reading.summary import Summary
-from fitcheck.reading.survey import survey
-from fitcheck.reading.tally import Tally
-from fitcheck.reading.threads import ordered_map
+from fitcheck.reading.options import Settings
+from fitcheck.reading.sources.data_rows import DataRows
+from fitcheck.reading.sources.opening import Data, name_of, open_source
+from fitcheck.reading.sources.source import MOST_GAPS, Chunk, Source
+from fitcheck.reading.survey.survey import Survey
+from fitcheck.reading.totals.suspects import Naming
+from fitcheck.reading.totals.watch import TotalsWatch
+from fitcheck.threads import ordered_map
 
 T = TypeVar("T")
-_SERIAL_ROWS = 2_000  # the threads may have to wait for these
-
-
-_Job = tuple[Chunk, int, frozenset[str]]
 
 
 class Table:
-    """An open table. Survey it once, then pass over it once."""
+    """An open table. A job surveys it, then passes over it, all inside `read`.
+
+    The survey goes by the first rows. Where a later row refutes it, the table takes note and
+    the job starts over, so that the order of the rows does not decide how they are read.
+    """
 
     def __init__(self, source: Source, name: str, settings: Settings) -> None:
-        self._source, self._settings = source, settings
-        self.name = name
-        self.names = Names(source.header)
+        self.source, self.name, self.settings = source, name, settings
+        self.names = Names(source.header, source.doubt)
+        self.data = DataRows(source, settings.keep)
         self.rows = 0
         self.tallies: dict[int, Tally] = {}
-        self._totals: list[Note] = []
+        """What the last pass found in each of its columns."""
+        naming = Naming(settings.keep, self.names.find_all(settings.verbatim))
+        self._totals = TotalsWatch(self.data, naming)
+        self._surveyed_whole: set[int] = set()
         self._gaps: frozenset[str] = frozenset()
 
-    def survey(self, positions: Sequence[int], thorough: bool = False) -> dict[int, Column]:
-        columns = survey(self._source, self.names, self._settings, sorted(set(positions)), thorough)
-        return {column.at: column for column in columns}
+    def read(self, job: Callable[[], T]) -> T:
+        while True:
+            try:
+                return job()
+            except ReadAgain:
+                continue
 
-    def map(
+    def survey(
+        self, positions: Collection[int], thorough: bool = False, usual_decimal: str | None = None
+    ) -> dict[int, Column]:
+        self.data.drop_further_headers(positions)
+        survey = Survey(self.data, self.names, self.settings, self._surveyed_whole)
+        columns = survey.columns(sorted(positions), thorough, usual_decimal)
+        return {column.position: column for column in columns}
+
+    def blocks(
         self,
-        columns: Sequence[Column],
-        function: Callable[[Block], T],
-        strict: bool = True,
-        ready: Callable[[], bool] = lambda: True,
-    ) -> Iterator[T]:
-        """The function's result for each block, in order.
+        columns: Collection[Column],
+        optional: Collection[int] = (),
+        known_labels: Mapping[int, Sequence[str]] | None = None,
+    ) -> Iterator[Block]:
+        """The rows, typed on threads. An `optional` column keeps any problem in its tally.
 
-        It is called on several threads, once `ready` says that it may be.
-        Unless `strict`, a column that cannot be read has its problem in its tally.
+        `known_labels` are keys that keep their codes from another table.
         """
-        self.tallies = {column.at: Tally(column, problem=column.problem) for column in columns}
-        self._check(strict)
+        ordered = sorted(columns, key=lambda column: (column.kind == "labels", column.position))
+        slots = {column.position: slot for slot, column in enumerate(ordered)}
+        self.rows, known = 0, known_labels or {}
+        self.tallies = {column.position: _tally(column, known) for column in ordered}
+        self._gaps = self._gaps.union(*(column.gaps for column in ordered))
+        self._totals.begin(ordered)
+        self._check(optional)
+        chunks = self._totals.without_closing(self.data.chunks(list(slots)))
+        jobs = ((chunk, self._gaps) for chunk in chunks)
+        for block in ordered_map(lambda job: typed(ordered, self.source.place, *job), jobs):
+            self._add(block)
+            self._check(optional, block.chunk)
+            lines = block.chunk.lines
+            yield Block(lines, np.arange(self.rows - len(lines), self.rows), block.values, slots)
+        self._finish()
+        self._check(optional)
 
-        self._gaps = frozenset[str]().union(*(column.gaps for column in columns))
-        typed = partial(block_of, columns, self._source.place)
+    def notes(self, positions: Collection[int]) -> list[Note]:
+        """What was left out, and how these columns were read, once a pass is over."""
+        notes = [*self.source.notes(), *self.data.left_out.notes()]
+        if self.settings.skip:
+            notes.append(Note("skipped_lines", f"Left out lines {self.settings.skip}, as asked."))
+        return notes + reading_notes([self.tallies[position] for position in sorted(positions)])
 
-        def work(job: _Job) -> tuple[dict[int, Summary], T]:
-            block = typed(*job)
-            problems = (summary.remarks.problem for summary in block.summaries.values())
-            if strict and (problem := next(filter(None, problems), None)):
-                raise problem
-            return block.summaries, function(block)
+    def _add(self, block: Typed) -> None:
+        summaries, texts = iter(block.summaries), iter(block.texts)
 
-        def results() -> Iterator[tuple[dict[int, Summary], T]]:
-            held: list[Chunk] = []
-            chunks = _all_but_one(self._source.chunks(list(self.tallies)), held)
-            jobs = map(self._job, first_apart(chunks, _SERIAL_ROWS))
-            while not ready() and (first := next(jobs, None)):
-                yield work(first)
-            yield from ordered_map(work, jobs)
-            for final in held:
-                last = typed(final[-1:], self.rows, self._gaps)
-                if self._settings.verbatim or not self._is_total(last, final):
-                    yield work(self._job(final[-1:]))
+        def where(row: int) -> str:
+            return self.source.place(block.chunk.lines[row])
 
-        for summaries, result in results():
-            self._add(summaries)
-            self._check(strict)
-            yield result
-        for tally in self.tallies.values():
-            tally.finish()
-        self._check(strict)
+        for values, tally in zip(block.values, self.tallies.values(), strict=True):
+            if isinstance(tally, Codebook):
+                values[:] = tally.add(next(texts), where)
+                continue
+            tally.add(summary := next(summaries), values)
+            if summary.findings.gaps and len(self._gaps) < MOST_GAPS:
+                self._gaps = self._gaps.union(summary.findings.gaps)
+        self.rows += len(block.chunk.lines)
+        self._totals.add(block)
 
-    def notes(self) -> list[Note]:
-        """What was left out or interpreted, once the pass is over."""
-        tallies = list(self.tallies.values())
-        hidden = totals.hidden_totals(tallies, self.rows)
-        return [*self._source.notes(), *self._totals, *hidden, *reading_notes(tallies)]
+    def _finish(self) -> None:
+        figures = [tally for tally in self.tallies.values() if isinstance(tally, FigureTally)]
+        self._totals.finish([tally for tally in figures if tally.column.kind == "number"])
+        refuted = []
+        for position, tally in self.tallies.items():
+            if isinstance(tally, FigureTally):
+                tally.finish(decimal_is_given=bool(self.settings.decimal or self.source.decimal))
+            else:
+                tally.finish()
+            if _is_surprised(tally) or (isinstance(tally, Codebook) and tally.refutes_survey):
+                refuted.append(position)
+        self._survey_whole(refuted)
 
-    def _check(self, strict: bool) -> None:
-        for tally in self.tallies.values():
-            if strict and tally.problem:
+    def _check(self, optional: Collection[int], chunk: Chunk | None = None) -> None:
+        """Raise a column's problem, unless a total or a fuller survey may do away with it."""
+        for position, tally in self.tallies.items():
+            if tally.problem and position not in optional:
+                if chunk and isinstance(tally, FigureTally):
+                    self._totals.look_at(chunk.rows())
+                    self._survey_whole([position])
                 raise tally.problem
 
-    def _job(self, chunk: Chunk) -> _Job:
-        self.rows += len(chunk.lines)
-        return chunk, self.rows - len(chunk.lines), self._gaps
-
-    def _add(self, summaries: dict[int, Summary]) -> None:
-        for at, summary in summaries.items():
-            self.tallies[at].add(summary)
-            if summary.remarks.gaps and len(self._gaps) < MOST_GAPS:
-                self._gaps = self._gaps.union(summary.remarks.gaps)
-
-    def _is_total(self, block: Block, final: Chunk) -> bool:
-        """Whether the block of the last row, which closes this chunk, sums up the others."""
-
-        def new_names() -> list[str]:
-            everything: dict[int, Form] = dict.fromkeys(range(len(self.names.all)), "text")
-            texts = map(cell_texts, self._source.in_full(final).cells(everything, None))
-            return [last for *above, last in texts if last not in above]
-
-        values = dict(zip(block.places, block.values[:, 0].tolist(), strict=True))
-        if found := totals.sums_up(values, self.tallies, self.rows, new_names):
-            message = f"Left out {block.where(0)}, which sums up the rows above it."
-            self._totals.append(Note("total_row", message))
-        return found
+    def _survey_whole(self, positions: Collection[int]) -> None:
+        if not self._surveyed_whole.issuperset(positions):
+            self._surveyed_whole.update(positions)
+            raise ReadAgain
 
 
-def _all_but_one(chunks: Iterator[Chunk], held: list[Chunk]) -> Iterator[Chunk]:
-    """The chunks without the very last row. The last chunk ends up in `held`, whole."""
-    for chunk in chunks:
-        yield from held
-        held[:] = [chunk]
-    yield from (final[:-1] for final in held if len(final.lines) > 1)
+def _tally(column: Column, known_labels: Mapping[int, Sequence[str]]) -> Tally:
+    if column.kind == "labels":
+        return Codebook(column, known_labels.get(column.position, ()))
+    return FigureTally(column)
+
+
+def _is_surprised(tally: Tally) -> bool:
+    """Whether the pass met a problem that the survey did not."""
+    return tally.problem is not tally.column.problem
 
 
 @contextmanager
-def open_table(data: Data, wanted: Sequence[str], options: ReadOptions) -> Iterator[Table]:
+def open_table(data: Data, wanted: Sequence[str], settings: Settings) -> Iterator[Table]:
     """Open a table. `wanted` is what the user typed to name its columns: it finds the header."""
-    settings = Settings.of(options)
     with ExitStack() as stack:
-        source = open_source(data, settings, wanted, stack)
-        yield Table(source, name_of(data), settings)
+        yield Table(open_source(data, settings, wanted, stack), name_of(data), settings)

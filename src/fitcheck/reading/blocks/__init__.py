@@ -1,0 +1,1 @@
+"""Typed blocks, and running facts about them."""

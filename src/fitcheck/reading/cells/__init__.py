@@ -1,0 +1,1 @@
+"""What one cell means: a number, a date, a duration, a label or a gap."""

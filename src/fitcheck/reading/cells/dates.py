@@ -1,0 +1,164 @@
+"""Dates as people write them, as days since 1970.
+
+A shape fixes where each digit belongs, so whole columns are read by arithmetic. pandas takes
+microseconds for each date that is not ISO.
+"""
+
+import re
+from functools import lru_cache
+from typing import Literal, get_args
+
+import numpy as np
+import pandas as pd
+
+from fitcheck.arrays import Bytes, Floats, Mask
+from fitcheck.reading.cells.shapes import Encoded, by_shape, number_in, shape_of
+
+Order = Literal["dmy", "mdy", "ymd"]
+FIRST_SHORT_YEAR = 1940
+"""Years of two digits are read as the hundred from this one."""
+
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
+# Each group is named for its part, but p, q and r depend on the order.
+_MONTH = (
+    rf"(?P<name>{'|'.join(_MONTHS)}|(?:jan|febr)uary|march|april|june|july|august"
+    r"|sept|(?:septem|octo|novem|decem)ber)\.?"
+)
+_YEAR = r"(?P<year>0000|00)"
+_DAYS = [
+    r"(?P<year>0000)[-/.年] ?(?P<month>00?)[-/.月] ?(?P<day>00?)[日.]?",
+    r"(?P<p>00?)[-/.] ?(?P<q>00?)[-/.] ?(?P<year>0000)",
+    r"(?:(?!.*\.)|(?=00\.00))(?P<p>00?)[-/.](?P<q>00?)[-/.](?P<r>00)",
+    rf"(?P<day>00?)(?:st|nd|rd|th)?[-/. ]*{_MONTH}[-/, ]*{_YEAR}",
+    rf"{_MONTH}[-/ ](?P<day>00?)(?:st|nd|rd|th)?[-/, ]+{_YEAR}",
+    rf"(?P<year>0000)[-/ ]{_MONTH}(?:[-/ ](?P<day>00?))?",
+    rf"{_MONTH}(?:[-/, ]+(?=0000)|-){_YEAR}",
+    r"(?P<year>0000)[-/](?P<month>00)",
+    r"(?P<month>00?)/(?P<year>0000)",
+]
+_WEEKDAY = r"(?:(?:tue|wed|thu|sat|(?:mon|fri|sun)(?:day)?|(?:tues|wednes|thurs|satur)day),? )?"
+_TIME = (
+    r"(?:(?:t|,? +)(?P<hour>00?):(?P<minute>00)(?::(?P<second>00)(?:[.,](?P<fraction>0{1,9}))?)?"
+    r" ?(?P<half>[ap]m)? ?(?:(?-i:Z)|(?P<sign>[-+])(?P<zone_hour>00)(?::?(?P<zone_minute>00))?"
+    r"|utc|gmt)?)?"
+)
+_SPELLINGS = [rf"\s*{_WEEKDAY}{day}{_TIME}\s*" for day in _DAYS]
+DAY_SECONDS = 86_400
+_COMPACT_YEARS = (1900, 2100)
+
+
+@lru_cache(maxsize=4096)
+def _match(shape: str) -> re.Match[str] | None:
+    if "00" not in shape or not re.search(r"0[^0]+0|[a-z]{3}", shape, re.IGNORECASE):
+        return None
+    matches = (re.fullmatch(spelling, shape, re.IGNORECASE) for spelling in _SPELLINGS)
+    return next(filter(None, matches), None)
+
+
+def looks_like_date(text: str) -> bool:
+    return _match(shape_of(text)) is not None
+
+
+def has_short_year(text: str) -> bool:
+    match = _match(shape_of(text))
+    return match is not None and match.groupdict().get("year") != "0000"
+
+
+def is_unordered(shape: str) -> bool:
+    """Whether dates of this shape can be read in more than one order."""
+    return (match := _match(shape)) is not None and "p" in match.re.groupindex
+
+
+def are_dates(cells: Encoded) -> Mask:
+    """Which cells are dates in some order."""
+    return np.asarray(np.isfinite([parse(cells, order) for order in get_args(Order)]).any(axis=0))
+
+
+def parse(cells: Encoded, order: Order | None) -> Floats:
+    """Read cells as dates: NaN where a cell is none, or needs an order that is not given."""
+    days = np.full(len(cells), np.nan)
+    for shape, rows, octets in by_shape(cells):
+        if (match := _match(shape)) and (groups := _groups(match, order)):
+            seconds = _day(match, groups, octets) * DAY_SECONDS
+            if match["hour"]:
+                seconds += _time(match, octets) - _zone(match, octets)
+            days[rows] = seconds / DAY_SECONDS
+    return days
+
+
+def from_compact(numbers: Floats) -> Floats:
+    """Numbers such as 20211004 as dates, and NaN for any other."""
+    year = numbers // 10_000
+    fits = (numbers % 1 == 0) & (year >= _COMPACT_YEARS[0]) & (year <= _COMPACT_YEARS[1])
+    numbers = np.where(fits, numbers, 0)
+    return _calendar(numbers // 10_000, numbers // 100 % 100, numbers % 100)
+
+
+def _groups(match: re.Match[str], order: Order | None) -> dict[str, str] | None:
+    """The groups that hold d, m and y, or None if the shape makes no date in this order."""
+    if "p" not in match.re.groupindex:
+        return {"d": "day", "m": "month", "y": "year"}
+    has_full_year = "year" in match.re.groupindex
+    if order is None or (order == "ymd" and (has_full_year or len(match["p"]) < 2)):
+        return None
+    return dict(zip(order, ["p", "q", "year" if has_full_year else "r"], strict=True))
+
+
+def _day(match: re.Match[str], groups: dict[str, str], octets: Bytes) -> Floats:
+    year, month, day = (number_in(match, groups[part], octets) for part in "ymd")
+    if len(match[groups["y"]]) == 2:
+        year = FIRST_SHORT_YEAR + (year - FIRST_SHORT_YEAR) % 100
+    if name := match.groupdict().get("name"):
+        month += 1 + _MONTHS.index(name[:3].casefold())
+    if not match.groupdict().get(groups["d"]):
+        day += 1
+    return _calendar(year, month, day)
+
+
+def _calendar(year: Floats, month: Floats, day: Floats) -> Floats:
+    """Days since 1970, or NaN for a day that the calendar does not have."""
+    months = ((year - 1970) * 12 + month - 1).astype(np.int64)
+    earliest = months.min(initial=0)
+    span = np.arange(earliest, months.max(initial=0) + 2).view("datetime64[M]")
+    starts = span.astype("datetime64[D]").view(np.int64)
+    first, following = starts[months - earliest], starts[months - earliest + 1]
+    exists = (month >= 1) & (month <= 12) & (day >= 1) & (day <= following - first)
+    return np.where(exists, first + day - 1, np.nan)
+
+
+def _time(match: re.Match[str], octets: Bytes) -> Floats:
+    within_day = number_in(match, "hour", octets) < 24
+    return np.where(within_day, clock_seconds(match, octets), np.nan)
+
+
+def clock_seconds(match: re.Match[str], octets: Bytes) -> Floats:
+    """The seconds in the groups hour, minute, second, fraction and half (am or pm)."""
+    hour, minute, second = (number_in(match, part, octets) for part in ("hour", "minute", "second"))
+    exists = (minute < 60) & (second <= 60)
+    if match["half"]:
+        exists &= (hour >= 1) & (hour <= 12)
+        hour = hour % 12 + (12 if match["half"].lower() == "pm" else 0)
+    if match["fraction"]:
+        second += number_in(match, "fraction", octets) / 10 ** len(match["fraction"])
+    return np.where(exists, (hour * 60 + minute) * 60 + second, np.nan)
+
+
+def _zone(match: re.Match[str], octets: Bytes) -> Floats | float:
+    """How many seconds the time is ahead of UTC."""
+    if not match["sign"]:
+        return 0
+    hour, minute = number_in(match, "zone_hour", octets), number_in(match, "zone_minute", octets)
+    seconds = np.where((hour < 24) & (minute < 60), (hour * 60 + minute) * 60, np.nan)
+    return -seconds if match["sign"] == "-" else seconds
+
+
+def in_days(stamps: pd.Series) -> Floats:
+    """Timestamps as days since 1970, in UTC."""
+    epoch = pd.Timestamp(0, unit="s", tz="UTC").as_unit("s")
+    days = (pd.to_datetime(stamps, utc=True) - epoch) / pd.Timedelta(days=1).as_unit("s")
+    return days.to_numpy(float, na_value=np.nan)
+
+
+def as_text(days: float) -> str:
+    """Days since 1970 in ISO form, with the time if there is one."""
+    return str(np.datetime64(round(days * DAY_SECONDS), "s")).removesuffix("T00:00:00")

@@ -1,0 +1,1 @@
+"""Where a table comes from: paths, pipes, compression, workbooks, Parquet and DataFrames."""

@@ -1,0 +1,1 @@
+"""Choosing how each column is read."""

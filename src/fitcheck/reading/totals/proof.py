@@ -1,0 +1,172 @@
+"""Which of the rows that might sum up others really do."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import Literal
+
+import numpy as np
+
+from fitcheck.arrays import Floats, Mask
+from fitcheck.reading.sources.source import Row
+from fitcheck.reading.totals.arithmetic import Stretch
+from fitcheck.reading.totals.names import Name
+
+Label = Literal["blank", "new", "usual", "none"]
+"""How a row is labelled, beside its neighbours. 'none': the table has no column of labels."""
+_SMALL_WHOLE = 20
+_FEWEST_UNNAMED = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Suspect:
+    """A row that may be a total. `above` holds the plain rows since the suspect before."""
+
+    row: Row
+    name: Name | None
+    label: Label
+    place: Literal["top", "middle", "end"]
+    figures: Floats
+    above: Stretch
+
+    @property
+    def alone(self) -> Stretch:
+        return Stretch.of(self.figures[:, None])
+
+
+@dataclass(frozen=True)
+class Verdict:
+    totals: list[Suspect]
+    open: list[Suspect]
+    """Those with one sign of a total, but not the other."""
+
+
+class Proof:
+    """`used` marks the columns in use, and `below` holds the plain rows after the last suspect."""
+
+    def __init__(self, suspects: Sequence[Suspect], below: Stretch, used: Mask) -> None:
+        self._suspects, self._used = suspects, used
+        self._plain = reduce(Stretch.__add__, (each.above for each in suspects), below)
+        self._nothing = Stretch.of(np.empty((len(used), 0)))
+
+    @np.errstate(all="ignore")
+    def verdict(self) -> Verdict:
+        totals = [each for each in self._suspects if self._sums_up_the_table(each)]
+        subtotals = self._walk(totals, ("middle", "end"))
+        middle = [each for each in self._suspects if each.place == "middle" and each.name]
+        if 2 * len(set(middle) & {*totals, *subtotals}) < len(middle):  # the name is a label here
+            subtotals = self._walk(totals, ("end",))
+        found = {*totals, *subtotals}
+        return Verdict(
+            [each for each in self._suspects if each in found],
+            [each for each in self._suspects if each not in found and self._is_open(each)],
+        )
+
+    def _sums_up_the_table(self, suspect: Suspect) -> bool:
+        """For a row that is not under the rows which it covers."""
+        if suspect.place == "end":
+            return False
+        if suspect.place == "middle" and not (suspect.figures > self._plain.high).any():
+            return False
+        at_top = suspect.place == "top"
+        return self._is_proved(suspect, self._plain) or (
+            at_top and self._towers(suspect, self._plain)
+        )
+
+    def _walk(self, known: Sequence[Suspect], places: Sequence[str]) -> list[Suspect]:
+        """Set each suspect against the rows since the last total, and against all above it."""
+        found: list[Suspect] = []
+        repeats: list[Suspect] = []
+        pending: list[Suspect] = []
+        """The suspects right above, which were not proved."""
+        group = whole = self._nothing
+        follows_total = False
+        for suspect in self._suspects:
+            if suspect.above.count.any():
+                passed = reduce(Stretch.__add__, (each.alone for each in pending), suspect.above)
+                group, whole, pending, follows_total = group + passed, whole + passed, [], False
+            if suspect in known:
+                follows_total = True
+            elif (
+                follows_total
+                and suspect.name
+                and (suspect.name != "phrase" or suspect.place != "top")
+            ):
+                found.append(suspect)
+            elif suspect.place not in places:
+                pending.append(suspect)
+            elif (closed := self._closes(suspect, pending, group, whole)) is not None:
+                found += [*closed, suspect]
+                whole = reduce(
+                    Stretch.__add__, (e.alone for e in pending if e not in closed), whole
+                )
+                group, pending, follows_total = self._nothing, [], True
+            elif _repeats(suspect, group):
+                repeats.append(suspect)
+                group = self._nothing
+            else:
+                pending.append(suspect)
+        has_subtotals = any(each.place == "middle" for each in found)
+        return found + repeats if has_subtotals else found
+
+    def _closes(
+        self, suspect: Suspect, pending: list[Suspect], group: Stretch, whole: Stretch
+    ) -> list[Suspect] | None:
+        """None unless the suspect is a total. Then the pending rows that it does not cover."""
+        extra = reduce(Stretch.__add__, (each.alone for each in pending), self._nothing)
+        covered = [group, whole] if suspect.place == "end" else [group]
+        if any(self._is_proved(suspect, rows + extra) for rows in covered):
+            return []
+        if pending and any(self._is_proved(suspect, rows) for rows in covered):
+            return pending
+        if suspect.place == "end" and self._towers(suspect, whole + extra):
+            return [each for each in pending if each.name == "total"]
+        return None
+
+    def _is_proved(self, suspect: Suspect, rows: Stretch) -> bool:
+        figures = suspect.figures
+        sums, means = rows.has_sum(figures), rows.has_mean(figures)
+        used = self._used & np.isfinite(figures)
+        in_every_column = used.any() and (sums | means)[used].all()
+        is_whole = figures % 1 == 0
+        if suspect.name is None:
+            enough = used.sum() > 1 or sums[used].any()
+            enough = enough and rows.count[used].min() >= _FEWEST_UNNAMED
+            is_telling = sums[used].any() or not is_whole[used].all() or suspect.label == "blank"
+            is_small = (is_whole & (np.abs(figures) < _SMALL_WHOLE))[used].all() and sums.sum() < 2
+            is_labelled = suspect.label == "blank" or (suspect.label == "new" and not is_small)
+            return bool(is_labelled and in_every_column and enough and is_telling)
+        if suspect.name == "total":
+            return bool((sums | means).any() or not used.any())
+        by_luck = is_whole & (np.abs(figures) < _SMALL_WHOLE)
+        if (sums & ~by_luck).any() or (in_every_column and (sums | means).sum() > 1):
+            return True
+        return (
+            suspect.name == "statistic"
+            and used.sum() > 1
+            and any(matches[used].all() for matches in rows.has_extreme_or_count(figures))
+        )
+
+    def _towers(self, suspect: Suspect, rows: Stretch) -> bool:
+        """A total may cover rows that the file does not list. 'Total Recall' must top their sum."""
+        far = rows.is_far_below(suspect.figures)
+        if suspect.name == "total":
+            return bool(far.any())
+        return suspect.name is not None and bool((far & (suspect.figures >= rows.total)).any())
+
+    def _is_open(self, suspect: Suspect) -> bool:
+        figures, used = suspect.figures, self._used
+        if suspect.name is None:
+            sums = self._plain.has_sum(figures)[used]
+            enough = len(sums) > 1 and self._plain.count[used].min() >= _FEWEST_UNNAMED
+            return suspect.label == "none" and bool(enough and sums.all())
+        if suspect.place == "middle":
+            return False
+        return suspect.name == "total" or bool(self._plain.is_far_below(figures)[used].any())
+
+
+def _repeats(suspect: Suspect, group: Stretch) -> bool:
+    """Whether this is the subtotal of a single row, which only other subtotals can prove."""
+    present = np.isfinite(suspect.figures)
+    is_copy = (group.count == 1) & (group.total == suspect.figures)
+    return suspect.name is not None and bool(present.any() and is_copy[present].all())
