@@ -12,7 +12,7 @@ from rich.console import Console
 from typer.testing import CliRunner
 
 import fitcheck
-from fitcheck.analysis.result import SCHEMA
+from fitcheck.analysis.results.result import SCHEMA
 from fitcheck.cli.app import COMMANDS, app_for
 from fitcheck.report.formats.terminal import show
 from fitcheck.report.pages.compare import report

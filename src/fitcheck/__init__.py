@@ -11,11 +11,12 @@ if TYPE_CHECKING:
     from fitcheck.analysis.compare import compare
     from fitcheck.analysis.curve import curve
     from fitcheck.analysis.diagnose import diagnose
+    from fitcheck.analysis.predict import predict
     from fitcheck.analysis.score import score
     from fitcheck.analysis.scorers import adjusted_r2_score, adjusted_r2_scorer, r2_score
     from fitcheck.analysis.search import search
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "FitcheckError",
     "adjust",
@@ -25,6 +26,7 @@ __all__ = [
     "compare",
     "curve",
     "diagnose",
+    "predict",
     "r2_score",
     "score",
     "search",

@@ -4,6 +4,7 @@ n counts rows, k counts coefficients (the intercept too), and df_resid is n - k.
 """
 
 import math
+from collections.abc import Sequence
 
 
 def r2(rss: float, tss: float) -> float:
@@ -36,6 +37,22 @@ def sigma(rss: float, df_resid: int) -> float | None:
 def aic(rss: float, n: int, k: int, log_weights: float = 0) -> float | None:
     """Akaike's information criterion."""
     return _penalised_deviance(rss, n, k, log_weights, penalty=2)
+
+
+def aicc(rss: float, n: int, k: int, log_weights: float = 0) -> float | None:
+    """AIC with Hurvich and Tsai's correction for few rows, which counts the variance too."""
+    plain, parameters = aic(rss, n, k, log_weights), k + 1
+    if plain is None or n <= parameters + 1:
+        return None
+    return plain + 2 * parameters * (parameters + 1) / (n - parameters - 1)
+
+
+def akaike_weights(criteria: Sequence[float | None]) -> list[float | None]:
+    """The relative likelihood of each model, as shares that add up to 1."""
+    lowest = min((value for value in criteria if value is not None), default=0)
+    odds = [None if value is None else math.exp((lowest - value) / 2) for value in criteria]
+    total = sum(filter(None, odds))
+    return [None if value is None else value / total for value in odds]
 
 
 def bic(rss: float, n: int, k: int, log_weights: float = 0) -> float | None:

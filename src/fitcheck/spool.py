@@ -1,9 +1,10 @@
-"""Keeping a stream for a second pass, in flat memory."""
+"""Keeping a stream for further passes, in flat memory."""
 
 import pickle
 import tempfile
-from collections.abc import Iterator
-from typing import Generic, TypeVar
+import weakref
+from collections.abc import Iterable, Iterator
+from typing import Any, Generic, TypeVar
 
 from fitcheck.errors import FitcheckError
 
@@ -12,29 +13,31 @@ _MEMORY_BYTES = 6 * 2**20
 
 
 class Spool(Generic[T]):
-    """A queue that overflows into a nameless temporary file."""
+    """A list that overflows into a nameless temporary file, which goes when the spool does."""
 
-    def __init__(self) -> None:
+    def __init__(self, items: Iterable[T] = ()) -> None:
         self._file = tempfile.SpooledTemporaryFile(_MEMORY_BYTES)  # noqa: SIM115
-        self._count = 0
+        self.close = weakref.finalize(self, self._file.close)
+        self._offsets = [0]
+        for item in items:
+            self.append(item)
 
     def append(self, item: T) -> None:
         try:
+            self._file.seek(self._offsets[-1])
             pickle.dump(item, self._file, pickle.HIGHEST_PROTOCOL)
         except OSError as error:
             raise FitcheckError(
                 f"Cannot keep rows in a temporary file: {error.strerror}.",
                 "Free some space, or point TMPDIR elsewhere.",
             ) from None
-        self._count += 1
+        self._offsets.append(self._file.tell())
 
     def __iter__(self) -> Iterator[T]:
-        self._file.seek(0)
-        return (pickle.load(self._file) for _ in range(self._count))
+        for offset in self._offsets[:-1]:
+            self._file.seek(offset)
+            yield pickle.load(self._file)
 
-    def clear(self) -> None:
-        self._file.seek(0)
-        self._count = 0
-
-    def close(self) -> None:
-        self._file.close()
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A result that holds a spool can still be copied or pickled."""
+        return Spool, (list(self),)

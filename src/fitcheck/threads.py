@@ -6,9 +6,11 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from typing import TypeVar
+from functools import cache
+from itertools import chain, islice
+from typing import Any, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -23,8 +25,13 @@ _limit = ExitStack()
 def ordered_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """Like map(), on threads, reading only a few items ahead."""
     pending: deque[Future[R]] = deque()
-    with ThreadPoolExecutor(WORKERS) as pool:
-        for item in items:
+    items = iter(items)
+    first = list(islice(items, 2))
+    if len(first) < 2:  # a small job is over before a thread has started
+        yield from map(function, first)
+        return
+    with ThreadPoolExecutor(WORKERS, initializer=_hold_own_blas) as pool:
+        for item in chain(first, items):
             pending.append(pool.submit(function, item))
             if len(pending) > _AHEAD:
                 yield pending.popleft().result()
@@ -36,17 +43,40 @@ def ordered_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
 def serial_blas() -> Iterator[None]:
     """Hold BLAS to one thread: its threads would fight ours and change the last digits.
 
-    The setting is process-wide, so the last of any overlapping calls restores it.
+    Under OpenMP the setting belongs to each thread. Elsewhere it is the process's, so the last
+    of any overlapping calls restores it.
     """
     global _holders
+    per_thread, shared = _libraries()
     with _lock:
         if not _holders:
-            _limit.enter_context(threadpool_limits(1, user_api="blas"))
+            _limit.enter_context(shared.limit(limits=1))
         _holders += 1
     try:
-        yield
+        with per_thread.limit(limits=1):
+            yield
     finally:
         with _lock:
             _holders -= 1
             if not _holders:
                 _limit.close()
+
+
+def _hold_own_blas() -> None:
+    """For a worker, whose setting ends with it."""
+    if _holders:
+        _libraries()[0].limit(limits=1)
+
+
+@cache
+def _libraries() -> tuple[Any, Any]:
+    """The BLAS libraries with a setting for each thread, and the others. Finding them is slow."""
+    blas = ThreadpoolController().select(user_api="blas")
+    found = blas.info()
+    own = [each["filepath"] for each in found if _is_per_thread(each)]
+    others = [each["filepath"] for each in found if not _is_per_thread(each)]
+    return blas.select(filepath=own), blas.select(filepath=others)
+
+
+def _is_per_thread(library: dict[str, Any]) -> bool:
+    return library.get("threading_layer") == "openmp" or library["internal_api"] == "mkl"

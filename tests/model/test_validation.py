@@ -1,11 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from fitcheck.model.inference import r2_interval
 from support import X, Y, close, codes, ols, random_frame
 
 import fitcheck
 from fitcheck.model import randomness
-from fitcheck.model.inference import r2_interval
 
 
 @pytest.mark.parametrize("cv", ["loo", 4])

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from fitcheck import metrics
-from fitcheck.analysis.checking import whole_number
-from fitcheck.analysis.result import Result, plain
+from fitcheck.analysis.results.result import Result, plain
+from fitcheck.analysis.study.checking import whole_number
 from fitcheck.errors import FitcheckError
 from fitcheck.notes import Note, counted
 
@@ -46,4 +46,4 @@ def adjust(r2: float, rows: int, predictors: int) -> Adjustment:
         "Below 0 is worse than using the mean: the predictors explain less than as many "
         "columns of noise would.",
     )
-    return Adjustment(float(r2), rows, predictors, adjusted, (negative,) * (adjusted < 0))
+    return Adjustment(float(r2), rows, predictors, adjusted, (negative,) if adjusted < 0 else ())

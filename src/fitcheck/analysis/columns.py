@@ -6,8 +6,8 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from fitcheck.analysis.counts import RowCounts
-from fitcheck.analysis.result import NOT_IN_JSON, Result, plain
+from fitcheck.analysis.results.result import NOT_IN_JSON, Result, plain
+from fitcheck.analysis.study.counts import RowCounts
 from fitcheck.notes import Note
 from fitcheck.reading.blocks.codebook import Codebook
 from fitcheck.reading.blocks.notes import Tally

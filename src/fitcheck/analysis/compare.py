@@ -1,49 +1,141 @@
 """Which of these models is best, and which features only look useful?"""
 
-from collections.abc import Mapping, Sequence
-from typing import Unpack
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Unpack
 
-from fitcheck.analysis.advice import choice_notes, cover_notes, model_notes
-from fitcheck.analysis.comparison import Comparison, best_by, nested_tests, setting_of
-from fitcheck.analysis.models import fit_models
-from fitcheck.analysis.options import FitOptions
-from fitcheck.analysis.study import open_study
+from fitcheck.analysis.advice.context import in_context
+from fitcheck.analysis.advice.notes import choice_notes, cover_notes, model_notes
+from fitcheck.analysis.results.comparison import FIGURES, Series, best_by, judged_by, nested_tests
+from fitcheck.analysis.results.estimates import Estimate, estimates_of
+from fitcheck.analysis.results.models import Model
+from fitcheck.analysis.results.result import NOT_IN_JSON, plain
+from fitcheck.analysis.results.rivals import Rival, rival_notes, rivals_of
+from fitcheck.analysis.results.summaries import figures_of, in_detail
+from fitcheck.analysis.results.validation import validate
+from fitcheck.analysis.study.options import FitOptions, Options, checked
+from fitcheck.analysis.study.plan import Plan, Request
+from fitcheck.analysis.study.study import open_study
 from fitcheck.errors import FitcheckError
-from fitcheck.model.parsing import Features
+from fitcheck.model.fit.coefficients import AsWritten
+from fitcheck.model.terms.lists import Features
+from fitcheck.notes import quoted
+from fitcheck.reading.options import one_of
 from fitcheck.reading.sources.opening import Data
+
+_CRITERIA = ("adj-r2", "aic", "aicc", "bic", "cv", "test")
+_MANY_LABELS = 6
+
+
+@dataclass(frozen=True)
+class Comparison(Series):
+    """`rivals` are the models that are not nested with the best one."""
+
+    by: str
+    rivals: tuple[Rival, ...]
+    has_coefficients: bool = field(metadata=NOT_IN_JSON)
+    grouped: Mapping[str, str] = field(metadata=NOT_IN_JSON, repr=False)
+    """The coefficients of a feature with many labels, and that feature."""
+
+    def unasked(self) -> Collection[str]:
+        asked = ["Model.coefficients"] if self.has_coefficients else []
+        return [key for key in super().unasked() if key not in asked]
+
+    def records(self) -> list[dict[str, Any]]:
+        if not self.has_coefficients:
+            return super().records()
+        return [{"model": m.name, **plain(each)} for m in self.models for each in m.coefficients]
 
 
 def compare(
     data: Data,
     target: str,
     models: Sequence[Features] | Mapping[str, Features],
+    *,
+    by: str = "adj-r2",
+    keep: Features | None = None,
+    coefficients: bool = False,
     **options: Unpack[FitOptions],
 ) -> Comparison:
     """Fit each model on the same rows, and flag the features that lower adjusted R².
 
     `data` is a DataFrame or a path. Each model is a list of features or a string such as
-    "a,b", "base=a,b" or "+c"; a mapping gives the models their names.
+    "a,b", "base=a,b" or "+c"; a mapping gives the models their names. `by` picks the best one.
+    Features in `keep` are never told to go.
     """
-    named: list[tuple[str | None, Features]]
-    if isinstance(models, Mapping):
-        named = [(str(name), model) for name, model in models.items()]
-    else:
-        named = [(None, model) for model in ([models] if isinstance(models, str) else models)]
-    if not named:
-        raise FitcheckError("There is no model to fit.", 'Name one, as in --models "a,b".')
-    with open_study(data, target, named, options) as study:
-        fitted = fit_models(study, study.models)
-    nested = tuple(nested_tests(study, study.models, fitted))
-    best = best_by("adj_r2", fitted)
+    chosen = checked(options)
+    by = _criterion(by, chosen)
+    with open_study(data, Request(str(target), _named(models), keep), chosen) as study:
+        estimates = estimates_of(study, study.plan.models)
+        validation = validate(study, [each.fit for each in estimates])
+        fitted = in_detail(study, estimates, figures_of(estimates, validation))
+        best = best_by(FIGURES[by], fitted)
+        rivals = rivals_of(study, estimates[fitted.index(best)], estimates) if best else ()
+        fitted = in_context(fitted, best.name if best else None, _kept(study.plan))
+        nested = tuple(nested_tests(estimates, study.plan.extends))
+        if coefficients:
+            fitted = tuple(map(_with_coefficients, fitted, estimates))
     advice = [
         *choice_notes(best, fitted, nested),
+        *rival_notes(best.name if best else "", rivals),
         *cover_notes(fitted),
         *model_notes(study, fitted),
     ]
     return Comparison(
-        **setting_of(study),
+        **judged_by(study, validation.test),
         best=best.name if best else None,
         models=fitted,
         nested=nested,
-        notes=(*advice, *study.notes),
+        notes=(*advice, *validation.notes, *study.notes),
+        by=by,
+        rivals=rivals,
+        has_coefficients=bool(coefficients),
+        grouped=_grouped(fitted, estimates) if coefficients else {},
     )
+
+
+def _named(
+    models: Sequence[Features] | Mapping[str, Features],
+) -> list[tuple[str | None, Features]]:
+    if isinstance(models, str):
+        models = [models]
+    if not len(models):
+        raise FitcheckError("There is no model to fit.", 'Name one, as in --models "a,b".')
+    if isinstance(models, Mapping):
+        return [(str(name), model) for name, model in models.items()]
+    return [(None, model) for model in models]
+
+
+def _criterion(by: str, options: Options) -> str:
+    by = str(by).lower()
+    one_of("--by", by, _CRITERIA)
+    if by == "cv" and not options.cv:
+        raise FitcheckError("--by cv needs folds.", "Add --cv 10, or --cv loo.")
+    if by == "test" and options.test is None and not options.holdout:
+        raise FitcheckError("--by test needs new rows.", "Add --holdout 20%, or --test FILE.")
+    return by
+
+
+def _kept(plan: Plan) -> list[str]:
+    """The names of the features in --keep, in each model's own spelling."""
+    in_models = [term for terms in plan.models.values() for term in terms]
+    for term in plan.keep:
+        if term not in in_models:
+            raise FitcheckError(
+                f"--keep names {quoted(term.name)}, which is in no model.", "Add it to one."
+            )
+    return [term.name for term in in_models if term in plan.keep]
+
+
+def _with_coefficients(model: Model, estimate: Estimate) -> Model:
+    return replace(model, coefficients=AsWritten(estimate.fit).coefficients(estimate.covariance))
+
+
+def _grouped(models: Sequence[Model], estimates: Sequence[Estimate]) -> dict[str, str]:
+    found = {}
+    for model, estimate in zip(models, estimates, strict=True):
+        labels = estimate.fit.factor.specification.labels
+        for term, columns in estimate.fit.columns.items():
+            if any(len(labels.get(variable, ())) >= _MANY_LABELS for variable in term.variables):
+                found |= {model.coefficients[column].term: term.name for column in columns}
+    return found

@@ -1,20 +1,27 @@
 """What happens as features, or pure noise, are added one by one?"""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Unpack
 
-from fitcheck.analysis.advice import choice_notes, model_notes
-from fitcheck.analysis.comparison import Comparison, best_by, nested_tests, setting_of
-from fitcheck.analysis.models import fit_models, lowers_adjusted_r2
-from fitcheck.analysis.options import FitOptions
-from fitcheck.analysis.study import open_study
-from fitcheck.model.parsing import Features
+from fitcheck.analysis.advice.context import in_context
+from fitcheck.analysis.advice.notes import choice_notes, model_notes
+from fitcheck.analysis.results.comparison import Series, best_by, judged_by, nested_test
+from fitcheck.analysis.results.estimates import estimates_of
+from fitcheck.analysis.results.models import lowers_adjusted_r2
+from fitcheck.analysis.results.summaries import figures_of, in_detail, worth_detail
+from fitcheck.analysis.results.validation import validate
+from fitcheck.analysis.study.options import FitOptions, checked
+from fitcheck.analysis.study.plan import Request
+from fitcheck.analysis.study.study import open_study
+from fitcheck.errors import FitcheckError
+from fitcheck.model.terms.lists import Features
 from fitcheck.notes import Note
 from fitcheck.reading.sources.opening import Data
 
 
 @dataclass(frozen=True)
-class Curve(Comparison):
+class Curve(Series):
     """A model for each step. `falls` names the steps that lower adjusted R²."""
 
     noise: tuple[str, ...]
@@ -30,24 +37,29 @@ def curve(
     **options: Unpack[FitOptions],
 ) -> Curve:
     """Add the features in order, then `noise` seeded random columns, and fit each step."""
-    named = [(None, "." if features is None else features)]
-    with open_study(data, target, named, options, noise=noise) as study:
-        terms = (*next(iter(study.models.values())), *study.noise)
+    request = Request(str(target), [(None, "." if features is None else features)], noise=noise)
+    with open_study(data, request, checked(options)) as study:
+        if not (terms := tuple(study.plan.terms)):
+            raise FitcheckError("There is no feature to add.", "Name some, or give --noise.")
         steps = {f"M{size}": terms[:size] for size in range(1, len(terms) + 1)}
-        fitted = fit_models(study, steps)
-    nested = tuple(nested_tests(study, steps, fitted))
-    best = best_by("adj_r2", fitted)
+        estimates = estimates_of(study, steps)
+        validation = validate(study, [each.fit for each in estimates])
+        fitted = figures_of(estimates, validation)
+        best = best_by("adj_r2", fitted)
+        name = best.name if best else None
+        fitted = in_context(in_detail(study, estimates, fitted, worth_detail(fitted, [name])), name)
+        nested = tuple(nested_test(a, b, [b.terms[-1].name]) for a, b in pairwise(estimates))
     tests = [(fitted[0].name, fitted[0].f), *((test.to, test.f) for test in nested)]
     advice = [*choice_notes(best, fitted, nested), *model_notes(study, fitted)]
-    if best and len(best.features) > len(terms) - len(study.noise):
+    if best and len(best.features) > len(terms) - len(study.plan.noise):
         message = "The peak includes noise: a third of noise columns raise adjusted R² by chance."
         advice.insert(0, Note("noise_in_best", message))
     return Curve(
-        **setting_of(study),
-        best=best.name if best else None,
+        **judged_by(study, validation.test),
+        best=name,
         models=fitted,
         nested=nested,
-        notes=(*advice, *study.notes),
-        noise=tuple(term.name for term in study.noise),
+        notes=(*advice, *validation.notes, *study.notes),
+        noise=tuple(term.name for term in study.plan.noise),
         falls=tuple(name for name, f in tests if lowers_adjusted_r2(f)),
     )

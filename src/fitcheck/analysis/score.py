@@ -1,27 +1,28 @@
 """How good are these predictions, from any kind of model?"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial, reduce
 from typing import Any, Unpack
 
 import numpy as np
 
 from fitcheck import metrics
-from fitcheck.analysis.checking import whole_number
-from fitcheck.analysis.counts import RowCounts, count_rows, require_numbers
-from fitcheck.analysis.result import NOT_IN_JSON, Result, plain
+from fitcheck.analysis.prediction.accuracy import Accuracy
+from fitcheck.analysis.prediction.picks import Picks
+from fitcheck.analysis.results.result import NOT_IN_JSON, Result, plain
+from fitcheck.analysis.study.checking import whole_number
+from fitcheck.analysis.study.counts import RowCounts, count_rows
+from fitcheck.analysis.study.options import ShapeOptions, checked
+from fitcheck.analysis.study.shaping import Shaping, require_numbers
 from fitcheck.arrays import Floats
 from fitcheck.errors import FitcheckError
-from fitcheck.model import randomness
-from fitcheck.model.complete import Block, blocks
+from fitcheck.model.terms.lists import split_list
+from fitcheck.model.terms.term import Variable
 from fitcheck.notes import Note, counted, listed, quoted
-from fitcheck.reading.limits import out_of_range
-from fitcheck.reading.options import ReadOptions, Settings, as_texts
+from fitcheck.reading.options import as_texts
 from fitcheck.reading.sources.opening import Data
 from fitcheck.reading.table import open_table
-
-_IDENTITY = 1e-6
+from fitcheck.tolerances import SUMS_AGREE
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class Score(Result):
     source: str = field(metadata=NOT_IN_JSON)
     actual: str
     predictors: int | None
+    where: tuple[str, ...]
     rows: RowCounts
     best: str
     predictions: tuple[Prediction, ...]
@@ -61,113 +63,76 @@ class Score(Result):
         return [plain(prediction) for prediction in self.predictions]
 
 
-@dataclass(frozen=True)
-class _Sums:
-    """Of the actual values and each column of predictions, less a common centre."""
-
-    n: int
-    means: Floats
-    spreads: Floats
-    squared_errors: Floats
-    absolute_errors: Floats
-    tickets: Floats
-    sample: Floats
-
-    def __add__(self, other: "_Sums") -> "_Sums":
-        n, step = self.n + other.n, other.means - self.means
-        weight = other.n / max(n, 1)
-        tickets = np.r_[self.tickets, other.tickets]
-        drawn = randomness.lowest(tickets)
-        return _Sums(
-            n,
-            self.means + step * weight,
-            self.spreads + other.spreads + step**2 * self.n * weight,
-            self.squared_errors + other.squared_errors,
-            self.absolute_errors + other.absolute_errors,
-            tickets[drawn],
-            np.vstack([self.sample, other.sample])[drawn],
-        )
-
-
-@np.errstate(over="ignore", invalid="ignore")
 def score(
     data: Data,
     actual: str,
     predicted: str | Sequence[str],
     *,
     predictors: int | None = None,
-    **options: Unpack[ReadOptions],
+    **options: Unpack[ShapeOptions],
 ) -> Score:
     """Judge one or more columns of predictions, on the rows that are complete for all."""
     count = None if predictors is None else whole_number("--predictors", predictors, 0)
-    names = as_texts(predicted)
-    if not names:
-        raise FitcheckError("There are no predictions to score.", "Name a column in --predicted.")
-    with open_table(data, [str(actual), *names], Settings.of(options)) as table:
-        order = [table.names.find(str(actual)), *dict.fromkeys(table.names.find_all(names))]
-
-        def job() -> tuple[Any, float, _Sums]:
-            columns = table.survey(set(order))
-            for at in order:
-                require_numbers(columns[at], "column")
-            examples = columns[order[0]].examples
-            centre = float(next(iter(examples[len(examples) // 2 :]), 0))
-            parts = map(partial(_block_sums, order, centre), blocks(table, list(columns.values())))
-            return columns, centre, reduce(_Sums.__add__, parts)
-
-        columns, centre, sums = table.read(job)
-        rows, left_out = count_rows(table, sums.n, sums.n)
-    name, *names_found = (columns[at].name for at in order)
-    _check(sums, name, centre)
-    found = tuple(_prediction(sums, at, each, count) for at, each in enumerate(names_found, 1))
-    best = max(found, key=lambda prediction: prediction.r2).name
-    notes = (*_advice(found, count, sums.n), *table.notes(table.tallies), *left_out)
-    sample = tuple((column, sums.sample[:, 0] - column) for column in sums.sample.T[1:])
-    return Score(table.name, name, count, rows, best, found, notes, sample)
+    chosen, typed = checked(options, ShapeOptions), as_texts(predicted)
+    with open_table(data, [str(actual), *typed, *chosen.texts], chosen.reading) as table:
+        shaping = Shaping(table, chosen, finds_time_for_lags_only=True)
+        texts = (text for each in typed for text in split_list(each, shaping.scope))
+        if not (candidates := list(dict.fromkeys(map(shaping.variable, texts)))):
+            raise FitcheckError("There are no predictions to score.", "Name some in --predicted.")
+        target = shaping.variable(str(actual))
+        return table.read(lambda: _scored(shaping, target, candidates, count))
 
 
-@np.errstate(over="ignore", invalid="ignore")
-def _block_sums(order: list[int], centre: float, block: Block) -> _Sums:
-    values = block.numbers(order).compress(block.complete, axis=1)
-    n = values.shape[1]
-    errors, shifted = values - values[0], values - centre
-    means = shifted.sum(axis=1) / max(n, 1)
-    spreads = np.square(shifted - means[:, None]).sum(axis=1)
-    tickets = randomness.tickets(block.start, len(block.lines))[block.complete]
-    drawn = randomness.lowest(tickets)
-    squared, absolute = np.square(errors).sum(axis=1), np.abs(errors).sum(axis=1)
-    return _Sums(n, means, spreads, squared, absolute, tickets[drawn], values.T[drawn])
-
-
-def _check(sums: _Sums, actual: str, centre: float) -> None:
-    rounding = 4 * np.finfo(float).eps * max(abs(sums.means[0]), abs(sums.means[0] + centre))
-    if not np.isfinite([sums.spreads, sums.squared_errors]).all():
-        raise out_of_range()
-    if metrics.rmse(sums.spreads[0], sums.n) <= rounding:
-        raise FitcheckError(
-            f"The actual values in {quoted(actual)} are constant on the "
-            f"{counted(sums.n, 'row')} used, so R² is undefined.",
-            "Choose a column that varies, or supply more rows.",
-        )
-    if not np.isfinite(sums.squared_errors / sums.spreads[0] * sums.n).all():
-        raise out_of_range()
-
-
-def _prediction(sums: _Sums, at: int, name: str, predictors: int | None) -> Prediction:
-    rss, tss = float(sums.squared_errors[at]), float(sums.spreads[0])
-    bias = float(sums.means[at] - sums.means[0])
-    r2 = metrics.r2(rss, tss)
-    return Prediction(
-        name=name,
-        rss=rss,
-        tss=tss,
-        ess=float(sums.spreads[at]) + sums.n * bias**2,
-        r2=r2,
-        adj_r2=None if predictors is None else metrics.adjusted_r2(r2, sums.n, predictors),
-        rmse=metrics.rmse(rss, sums.n),
-        mae=float(sums.absolute_errors[at]) / sums.n,
-        bias=bias,
+def _scored(
+    shaping: Shaping, actual: Variable, predicted: list[Variable], predictors: int | None
+) -> Score:
+    variables = [actual, *predicted]
+    recipe = shaping.recipe(shaping.survey(variables), actual, predicted)
+    for variable in variables:
+        require_numbers(recipe, variable, "column")
+    stage, picks = shaping.stage(recipe), Picks(len(variables))
+    parts = [Accuracy.of(picks.add(cases.copy_of(variables))) for cases in stage.used_rows()]
+    shaping.check(stage)
+    rows, left_out = count_rows(stage)
+    accuracy = sum(parts[1:], parts[0])
+    found = tuple(_predictions(accuracy, actual, predicted, predictors))
+    with np.errstate(over="ignore"):
+        sample = tuple((values, picks.values[0] - values) for values in picks.values[1:])
+    return Score(
+        source=shaping.table.name,
+        actual=actual.name,
+        predictors=predictors,
+        where=tuple(each.name for each in recipe.filters),
+        rows=rows,
+        best=max(found, key=lambda prediction: prediction.r2).name,
+        predictions=found,
+        notes=(*_advice(found, predictors, accuracy.n), *shaping.notes(stage), *left_out),
+        sample=sample,
     )
+
+
+def _predictions(
+    accuracy: Accuracy, actual: Variable, predicted: Iterable[Variable], predictors: int | None
+) -> Iterator[Prediction]:
+    n = accuracy.n
+    for number, variable in enumerate(predicted, 1):
+        if (r2 := accuracy.r2(number)) is None:
+            raise FitcheckError(
+                f"The actual values in {quoted(actual.name)} are constant on the "
+                f"{counted(n, 'row')} used, so R² is undefined.",
+                "Choose a column that varies, or supply more rows.",
+            )
+        yield Prediction(
+            name=variable.name,
+            rss=accuracy.rss(number),
+            tss=accuracy.tss,
+            ess=float(accuracy.spreads[number]) + n * accuracy.bias(number) ** 2,
+            r2=r2,
+            adj_r2=None if predictors is None else metrics.adjusted_r2(r2, n, predictors),
+            rmse=accuracy.rmse(number),
+            mae=accuracy.mae(number),
+            bias=accuracy.bias(number),
+        )
 
 
 def _advice(found: Sequence[Prediction], predictors: int | None, n: int) -> Iterator[Note]:
@@ -180,7 +145,7 @@ def _advice(found: Sequence[Prediction], predictors: int | None, n: int) -> Iter
                 "negative_r2",
                 f"R² is negative for {each.name}: always predicting the mean does better.{cause}",
             )
-    if names := listed(p.name for p in found if abs(p.tss - p.ess - p.rss) > _IDENTITY * p.tss):
+    if names := listed(p.name for p in found if abs(p.tss - p.ess - p.rss) > SUMS_AGREE * p.tss):
         yield Note(
             "sums_differ",
             f"TSS is not ESS + RSS for {names}. That holds only for least squares on its own "

@@ -1,40 +1,51 @@
 """Which features should I use?"""
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Unpack, cast, get_args
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Unpack, get_args
 
 from fitcheck import metrics
-from fitcheck.analysis.advice import choice_notes, model_notes
-from fitcheck.analysis.checking import whole_number
-from fitcheck.analysis.comparison import Comparison, best_by, nested_tests, setting_of
-from fitcheck.analysis.models import Model, fit_models
-from fitcheck.analysis.options import FitOptions
-from fitcheck.analysis.study import Study, open_study
+from fitcheck.analysis.advice.context import in_context
+from fitcheck.analysis.advice.notes import choice_notes, model_notes
+from fitcheck.analysis.results.comparison import FIGURES, Series, best_by, judged_by, nested_tests
+from fitcheck.analysis.results.estimates import estimates_of
+from fitcheck.analysis.results.models import Model
+from fitcheck.analysis.results.result import NOT_IN_JSON
+from fitcheck.analysis.results.summaries import figures_of, in_detail, worth_detail
+from fitcheck.analysis.results.validation import folds_for, validate
+from fitcheck.analysis.study.checking import whole_number
+from fitcheck.analysis.study.options import FitOptions, checked
+from fitcheck.analysis.study.plan import Request
+from fitcheck.analysis.study.study import Study, open_study
 from fitcheck.errors import FitcheckError
-from fitcheck.model.parsing import Features, as_typed
-from fitcheck.model.subsets.board import Board, Criterion
-from fitcheck.model.subsets.proof import prove
+from fitcheck.model.fit.fit import fit_of
+from fitcheck.model.fit.validation import HeldOut, held_out
+from fitcheck.model.subsets import search as subsets
+from fitcheck.model.subsets.ranking import Criterion, Ranking
 from fitcheck.model.subsets.space import Space
-from fitcheck.model.subsets.swaps import grow, polish
-from fitcheck.model.terms import Term
-from fitcheck.notes import Note, counted, listed, quoted
+from fitcheck.model.terms.lists import Features, as_typed
+from fitcheck.model.terms.term import Term
+from fitcheck.notes import Note, counted, listed
+from fitcheck.reading.options import one_of
 from fitcheck.reading.sources.opening import Data
 
 MAX_TOP = 1_000
+MOST_FOLDS = 100
+"""Each fold is a search of its own."""
 
 
 @dataclass(frozen=True)
-class Search(Comparison):
+class Search(Series):
     """The best model of each size. `finalists` are ready to pass to compare as its models."""
 
     by: Criterion
     exact: bool
     runners_up: tuple[Model, ...]
     finalists: tuple[str, ...]
+    finalist_names: tuple[str, ...] = field(metadata=NOT_IN_JSON, repr=False)
 
     def unasked(self) -> Collection[str]:
-        return [] if self.cv else ["cv_r2"]
+        return [key for key in super().unasked() if key != "cp"]
 
 
 def search(
@@ -54,40 +65,119 @@ def search(
     Every subset holds the features in `keep`. `top` is the number of runners-up. After
     `time_limit` seconds the best found so far is returned, with `exact` False.
     """
-    by = cast(Criterion, str(by).lower())
-    if by not in get_args(Criterion):
-        raise FitcheckError(f"--by cannot be {quoted(str(by))}.", "Give adj-r2, aic, bic or cp.")
+    criteria: tuple[Criterion, ...] = get_args(Criterion)
+    by = one_of("--by", str(by).lower(), criteria) or by
     if not time_limit > 0:
         raise FitcheckError(f"--time-limit cannot be {time_limit}.", "Give seconds, more than 0.")
     top = whole_number("--top", top, 0, MAX_TOP)
     largest = None if max_size is None else whole_number("--max-size", max_size, 1)
-    named = [("features", "." if features is None else features)]
-    named += [("keep", keep)] if keep is not None and len(keep) else []
-    with open_study(data, target, named, options) as study:
-        space = _space(study, by)
-        board = Board(space, by, _free_size(space, largest), top + 1, time_limit)
-        exact = _run(board)
-        sizes, others = _subsets(board)
-        fitted = [_with_cp(model, space) for model in fit_models(study, sizes | others)]
-    models = tuple(fitted[: len(sizes)])
-    nested = tuple(nested_tests(study, sizes, models))
-    best = best_by(by.replace("-", "_"), models)
-    by_terms = dict(zip(map(tuple, (sizes | others).values()), fitted, strict=True))
-    leaders = [by_terms[tuple(board.terms(entry.members))] for entry in board.leaders]
-    runners_up = tuple(model for model in leaders if model is not best)[:top]
-    finalists = {m.name: m for m in [best, *runners_up[:3], best_by("bic", models)] if m}
-    advice = [*_search_notes(board, exact), *choice_notes(best, models, nested)]
+    request = Request(str(target), [("features", "." if features is None else features)], keep)
+    with open_study(data, request, checked(options)) as study:
+        terms = sorted(study.plan.terms, key=lambda term: (not term.is_plain, term.ascending[-1]))
+        wanted = subsets.Search(terms, study.plan.keep, by, largest)
+        space = wanted.space(study.factor)
+        _check(wanted, space)
+        ranking, is_exact = wanted.run(space, top + 1, time_limit)
+        return _result(study, wanted, ranking, is_exact, top, time_limit)
+
+
+def _check(wanted: subsets.Search, space: Space) -> None:
+    if wanted.by == "cp" and not space.full.rss:
+        raise FitcheckError(
+            "Mallows' Cp is undefined, as the model with every feature leaves no residual.",
+            "Use --by aic or bic, or fewer features.",
+        )
+    if wanted.max_size is not None and wanted.max_size < len(space.keep):
+        raise FitcheckError(
+            f"--max-size is {wanted.max_size}, but {counted(len(space.keep), 'feature')} must be "
+            "kept.",
+            "Raise --max-size, or keep fewer.",
+        )
+
+
+def _result(
+    study: Study, wanted: subsets.Search, ranking: Ranking, is_exact: bool, top: int, seconds: float
+) -> Search:
+    sizes, others = _subsets(study, ranking)
+    named = sizes | others
+    estimates = estimates_of(study, named)
+    errors = _searched_folds(study, wanted, named, seconds) if study.options.cv else []
+    validation = validate(study, [each.fit for each in estimates], errors)
+    fitted = tuple(_with_cp(model, ranking.space) for model in figures_of(estimates, validation))
+    leader = best_by(FIGURES[wanted.by], fitted[: len(sizes)])
+    is_real = subsets.beats_chance(ranking.space)
+    best = leader if is_real else None
+    name = best.name if best else None
+    detailed = in_detail(study, estimates, fitted, worth_detail(fitted, [name]))
+    fitted = in_context(detailed, name, [term.name for term in study.plan.keep])
+    models = fitted[: len(sizes)]
+    nested = tuple(nested_tests(estimates[: len(sizes)], {}))
+    runners_up = _runners_up(ranking, named, fitted, leader)[:top]
+    finalists = {m.name: m for m in [best, *runners_up[:3], best_by("bic", models)] if m and best}
+    advice = [
+        *_search_notes(study, ranking, is_exact, is_real),
+        *choice_notes(best, models, nested),
+    ]
     return Search(
-        **setting_of(study),
-        best=best.name if best else None,
+        **judged_by(study, validation.test),
+        best=name,
         models=models,
         nested=nested,
-        notes=(*advice, *model_notes(study, models), *study.notes),
-        by=by,
-        exact=exact,
+        notes=(*advice, *model_notes(study, models), *validation.notes, *study.notes),
+        by=wanted.by,
+        exact=is_exact,
         runners_up=runners_up,
         finalists=tuple(_as_arguments(list(finalists.values()))),
+        finalist_names=tuple(finalists),
     )
+
+
+def _subsets(study: Study, ranking: Ranking) -> tuple[dict[str, list[Term]], dict[str, list[Term]]]:
+    """The best subsets, named for their size, and the other leaders: M4.2 is second of size 4."""
+    ranked = [ranking.terms(ranking.best[size].members) for size in sorted(ranking.best)]
+    sizes = {f"M{len(terms)}": terms for terms in ranked if terms}
+    if not sizes:
+        gaps = f" Gaps took the others: {study.rows.causes}." if study.rows.missing else ""
+        raise FitcheckError(
+            f"No feature can be judged on {counted(study.factor.n, 'row')}.{gaps}",
+            "Supply more rows, or features that vary.",
+        )
+    others: dict[str, list[Term]] = {}
+    for terms in (ranking.terms(entry.members) for entry in ranking.leaders):
+        if terms not in ranked:
+            place = 2 + sum(len(other) == len(terms) for other in others.values())
+            others[f"M{len(terms)}.{place}"] = terms
+    return sizes, others
+
+
+def _searched_folds(
+    study: Study, wanted: subsets.Search, named: Mapping[str, Sequence[Term]], seconds: float
+) -> list[HeldOut]:
+    """For each model, the errors of choosing a subset of its size without the held-out rows."""
+    factor, folds = study.factor, folds_for(study, MOST_FOLDS)
+    totals = dict.fromkeys(map(len, named.values()), HeldOut())
+    for fold in folds:
+        others = [other.rows for other in folds if other is not fold]
+        space = wanted.space(factor.over(others, factor.n - fold.n))
+        ranking, _ = wanted.run(space, 1, seconds / len(folds))
+        rows = fold.rows.dense(factor.index)
+        for size in totals:
+            found = [free for free in ranking.best if free + len(space.keep) <= size]
+            members = ranking.best[max(found)].members if found else ()
+            totals[size] += held_out(fit_of(factor, ranking.terms(members)), rows)
+    return [totals[len(terms)] for terms in named.values()]
+
+
+def _runners_up(
+    ranking: Ranking, named: Mapping[str, list[Term]], models: Sequence[Model], leader: Model | None
+) -> tuple[Model, ...]:
+    """Subsets with the very same fit, as when one feature repeats others, are listed once."""
+    by_terms = dict(zip(map(tuple, named.values()), models, strict=True))
+    distinct: dict[tuple[int, str], Model] = {}
+    for model in [leader, *(by_terms[tuple(ranking.terms(e.members))] for e in ranking.leaders)]:
+        if model:
+            distinct.setdefault((model.df_model, f"{model.rss:.9e}"), model)
+    return tuple(model for model in distinct.values() if model is not leader)
 
 
 def _as_arguments(models: Sequence[Model]) -> Iterator[str]:
@@ -96,60 +186,10 @@ def _as_arguments(models: Sequence[Model]) -> Iterator[str]:
     for model in models:
         added = [name for name in model.features if name not in before]
         dropped = [f"-{name}" for name in before if name not in model.features]
-        whole, change = as_typed(model.features), "+" * bool(added) + as_typed(added + dropped)
+        whole, change = as_typed(model.features), as_typed(added + dropped)
+        change = f"+{change}" if added else change
         yield f"{model.name}={change if 2 * len(change) < len(whole) else whole}"
         before = model.features
-
-
-def _space(study: Study, by: Criterion) -> Space:
-    terms = dict.fromkeys(term for model in study.models.values() for term in model)
-    in_file_order = sorted(terms, key=lambda term: (not term.is_plain, term.ascending[-1]))
-    space = Space(study.factor, in_file_order, study.models.get("keep", ()))
-    if by == "cp" and not space.full.rss:
-        raise FitcheckError(
-            "Mallows' Cp is undefined, as the model with every feature leaves no residual.",
-            "Use --by aic or bic, or fewer features.",
-        )
-    return space
-
-
-def _free_size(space: Space, max_size: int | None) -> int:
-    """The most features that a subset can add to the kept ones."""
-    if max_size is not None and max_size < len(space.keep):
-        raise FitcheckError(
-            f"--max-size is {max_size}, but {counted(len(space.keep), 'feature')} must be kept.",
-            "Raise --max-size, or keep fewer.",
-        )
-    room = min(space.full.rank, space.factor.n - 1) - space.base.rank if space.base.rss else 0
-    wanted = room if max_size is None else max_size - len(space.keep)
-    return max(0, min(len(space.free), room, wanted))
-
-
-def _run(board: Board) -> bool:
-    """Fill the board. True if its subsets are proved to be the best."""
-    grow(board)
-    polish(board, share=0.5)
-    exact = not board.max_size or prove(board, share=0.9)
-    if not exact:
-        polish(board, share=1)
-    return exact
-
-
-def _subsets(board: Board) -> tuple[dict[str, list[Term]], dict[str, list[Term]]]:
-    """The best subsets, named for their size, and the other leaders: M4.2 is second of size 4."""
-    ranked = [board.terms(board.best[size].members) for size in sorted(board.best)]
-    sizes = {f"M{len(terms)}": terms for terms in ranked if terms}
-    if not sizes:
-        raise FitcheckError(
-            f"No feature can be judged on {counted(board.space.factor.n, 'row')}.",
-            "Supply more rows, or features that vary.",
-        )
-    others: dict[str, list[Term]] = {}
-    for terms in (board.terms(entry.members) for entry in board.leaders):
-        if terms not in ranked:
-            place = 2 + sum(len(other) == len(terms) for other in others.values())
-            others[f"M{len(terms)}.{place}"] = terms
-    return sizes, others
 
 
 def _with_cp(model: Model, space: Space) -> Model:
@@ -161,22 +201,31 @@ def _with_cp(model: Model, space: Space) -> Model:
     )
 
 
-def _search_notes(board: Board, exact: bool) -> Iterator[Note]:
-    space = board.space
-    if not exact:
+def _search_notes(study: Study, ranking: Ranking, is_exact: bool, is_real: bool) -> Iterator[Note]:
+    space = ranking.space
+    if not is_real:
+        yield Note(
+            "no_better_than_chance",
+            f"Among {counted(len(space.features), 'candidate')} of pure noise, a search would "
+            "often find as much. Do not use these subsets.",
+        )
+    if not is_exact:
         yield Note(
             "not_exact",
             "The search was stopped early: these are the best subsets found, and better ones "
             "may exist. Raise --time-limit, lower --max-size or name fewer features.",
         )
+    is_validated = study.options.cv or study.test_rows is not None
+    remedy = "Go by CV or test R²." if is_validated else "Check with --cv 10 or --holdout 20%."
     yield Note(
         "optimistic",
         "These models were chosen on the rows that rate them, so their R² and p-values are "
-        "optimistic, even under --cv. Confirm the choice on new data.",
+        f"optimistic. {remedy}",
     )
-    if idle := _names([t for t in space.features if t not in {*space.free, *space.keep}]):
+    tried = {*space.free, *space.keep}
+    if idle := listed(term.name for term in space.features if term not in tried):
         yield Note("redundant", f"Never tried {idle}: constant, or covered by the kept features.")
-    repeats = _names([term for term in space.free if not space.full.columns[term]])
+    repeats = listed(term.name for term in space.free if not space.full.columns[term])
     if repeats and space.full.df_resid:
         yield Note(
             "redundant",
@@ -184,7 +233,3 @@ def _search_notes(board: Board, exact: bool) -> Iterator[Note]:
         )
     if not space.full.rss:
         yield Note("cp_undefined", "Cp is undefined: all features together leave no residual.")
-
-
-def _names(terms: Sequence[Term]) -> str:
-    return listed(term.name for term in terms)

@@ -1,6 +1,5 @@
 """The commands, gathered."""
 
-from collections.abc import Sequence
 from importlib import import_module
 from typing import Annotated
 
@@ -8,28 +7,17 @@ import typer
 
 import fitcheck
 from fitcheck.cli.command import Command, Group
-from fitcheck.cli.greedy import GreedyCommand
 
-COMMANDS = ("compare", "curve", "search", "diagnose", "score", "adjust", "columns")
+COMMANDS = ("compare", "diagnose", "search", "predict", "curve", "score", "adjust", "columns")
 
-
-def app_for(arguments: Sequence[str]) -> typer.Typer:
-    """With only the command that the arguments call, if they do: typer builds all that it has."""
-    app = typer.Typer(
-        name="fitcheck",
-        cls=Group,
-        callback=_fitcheck,
-        rich_markup_mode=None,
-        pretty_exceptions_enable=False,
-        no_args_is_help=True,
-        context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
-    )
-    for name in [name for name in COMMANDS if name in arguments[:1]] or COMMANDS:
-        command = getattr(import_module(f"fitcheck.cli.{name}"), name)
-        question = command.__doc__.partition("\n")[0]
-        kind = GreedyCommand if name in ("compare", "score") else Command
-        app.command(cls=kind, short_help=question)(command)
-    return app
+app = typer.Typer(
+    name="fitcheck",
+    cls=Group,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    no_args_is_help=True,
+    context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 100},
+)
 
 
 def _show_version(asked: bool) -> None:
@@ -38,6 +26,7 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
+@app.callback()
 def _fitcheck(
     version: Annotated[
         bool,
@@ -50,3 +39,8 @@ def _fitcheck(
     Example:
       fitcheck compare sales.csv --target sales --models "email,adwords" "+season"
     """
+
+
+for _name in COMMANDS:
+    _command = getattr(import_module(f"fitcheck.cli.commands.{_name}"), _name)
+    app.command(cls=Command, short_help=_command.__doc__.partition("\n")[0])(_command)

@@ -1,58 +1,42 @@
-"""What fitcheck's commands do differently from typer's."""
+"""What fitcheck's commands do differently from typer's: grouped help, and stricter options."""
 
-import inspect
-from contextlib import suppress
-from functools import partial
-from pathlib import Path
-from types import NoneType, UnionType
-from typing import Any, Union, cast, get_args, get_origin
+from collections import Counter, defaultdict
+from typing import Any
 
 from typer.core import TyperCommand, TyperGroup
 
-from fitcheck.cli.startup import import_leanly
+from fitcheck.cli.greedy import regrouped
 from fitcheck.cli.streams import encodable
+from fitcheck.errors import FitcheckError
+
+_ONLY_ONCE = {"target", "features", "actual", "weights", "cluster", "time", "test", "new"}
+"""If the last of these won, the result would quietly be another one."""
 
 
-class _Shared:
-    """For a command and the group alike. typer's common base class is private."""
-
+class Command(TyperCommand):
     def get_help(self, ctx: Any) -> str:
-        return encodable(cast(TyperCommand, super()).get_help(ctx))
+        return encodable(super().get_help(ctx))
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        groups = defaultdict(list)
+        for parameter in self.get_params(ctx):
+            if record := parameter.get_help_record(ctx):
+                groups[getattr(parameter, "rich_help_panel", None) or "Options"].append(record)
+        for title, records in groups.items():
+            with formatter.section(title):
+                formatter.write_dl(records)
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        _spare_pydantic(self, ctx)
-        return cast(TyperCommand, super()).parse_args(ctx, args)
+        if not ctx.resilient_parsing:
+            options = (each for each in self.get_params(ctx) if not getattr(each, "is_flag", True))
+            args = regrouped(args, {name for option in options for name in option.opts})
+            _, _, order = self.make_parser(ctx).parse_args(list(args))
+            for name, count in Counter(parameter.name for parameter in order).items():
+                if count > 1 and name in _ONLY_ONCE:
+                    raise FitcheckError(f"--{name} is given {count} times.", "Give it once.")
+        return super().parse_args(ctx, args)
 
 
-class Command(_Shared, TyperCommand):
-    def invoke(self, ctx: Any) -> Any:
-        if "file" in ctx.params:
-            import_leanly()
-        return super().invoke(ctx)
-
-
-class Group(_Shared, TyperGroup):
-    pass
-
-
-def _spare_pydantic(command: Any, ctx: Any) -> None:
-    """typer imports pydantic to convert any value, even None, which doubles its start-up."""
-    declared = inspect.signature(command.callback).parameters.values()
-    kinds = {each.name: next(iter(get_args(each.annotation)), None) for each in declared}
-    for parameter in command.get_params(ctx):
-        kind = kinds.get(parameter.name)
-        if get_origin(kind) in (Union, UnionType):
-            (kind,) = set(get_args(kind)) - {NoneType}
-        parameter.process_value = partial(_converted, parameter, kind)
-
-
-def _converted(parameter: Any, kind: Any, ctx: Any, value: Any) -> Any:
-    """The value, if its type takes it as it is. The rest, and every error, is left to typer."""
-    if value is None and not parameter.required:
-        return None
-    if value is not None and kind in (str, int, float, Path, list[str]):
-        with suppress(ValueError):
-            return kind(value)
-    if value in get_args(kind):
-        return value
-    return type(parameter).process_value(parameter, ctx, value)
+class Group(TyperGroup):
+    def get_help(self, ctx: Any) -> str:
+        return encodable(super().get_help(ctx))

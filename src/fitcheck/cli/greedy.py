@@ -1,30 +1,15 @@
 """Options that take several values in a row, as in --models A B."""
 
 import os
-from typing import Any
-
-from fitcheck.cli.command import Command
 
 _GREEDY = {"--models", "-m", "--predicted", "-p"}
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".gz")
 
 
-class GreedyCommand(Command):
-    """Repeats a greedy option before each of its values, which is how typer takes a list."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        with_value = {
-            name
-            for option in self.get_params(ctx)
-            if not getattr(option, "is_flag", True)
-            for name in option.opts
-        }
-        return super().parse_args(
-            ctx, args if ctx.resilient_parsing else _regrouped(args, with_value)
-        )
-
-
-def _regrouped(args: list[str], with_value: set[str]) -> list[str]:
+def regrouped(args: list[str], with_value: set[str]) -> list[str]:
+    """With a greedy option repeated before each of its values, which is how typer takes a list."""
+    if _GREEDY.isdisjoint(with_value):
+        return args
     others: list[str] = []
     files: list[str] = []
     values: list[tuple[str, str]] = []

@@ -4,32 +4,51 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
+import fitcheck
 from fitcheck import progress
-from fitcheck.analysis.result import Result
 from fitcheck.cli.options import for_analysis
-from fitcheck.cli.startup import tune_memory
+from fitcheck.cli.startup import defer_numpy_tools, tune_memory
+from fitcheck.errors import FitcheckError
 from fitcheck.report.document import Report
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-R = TypeVar("R", bound=Result)
 _PATIENCE = 0.5
 
 
-def run(
-    analysis: Callable[..., R], describe: Callable[[R], Report], file: str, options: dict[str, Any]
-) -> R:
-    """Call the analysis on the file with the shared options, and deliver its result."""
-    from fitcheck.cli.output import Output
+class Flagged(Exception):  # noqa: N818
+    """The one cause of exit status 1."""
 
-    output = Output(options, file)
+
+def run(
+    command: str,
+    file: str,
+    options: dict[str, Any],
+    describe: Callable[[Any], Report] | None = None,
+    check: Callable[[Any], None] | None = None,
+    **own: Any,
+) -> Any:
+    """Call the Python function of that name with the shared and its `own` options, and deliver."""
+    from fitcheck.cli.output import Output
+    from fitcheck.report.pages import report_of
+
+    sources = list(filter(None, [file, options.get("test"), own.get("new")]))
+    if sources.count("-") > 1:
+        raise FitcheckError("Standard input can be only one of the two files.", "Name the other.")
+    output = Output(options, sources)
+    defer_numpy_tools()
+    analysis = getattr(fitcheck, command)
     tune_memory()
     with _progress_bar():
-        result = analysis(file, **for_analysis(options))
-    output.deliver(result, describe)
+        result = analysis(file, **own, **for_analysis(options))
+    if check:
+        check(result)
+    output.deliver(
+        result, describe or report_of, "prediction_data" if command == "predict" else "data"
+    )
     return result
 
 

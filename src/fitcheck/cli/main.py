@@ -1,61 +1,35 @@
 """The process: its start and its exit status."""
 
-import atexit
-import os
 import sys
-from contextlib import suppress
 from typing import NoReturn
 
 from fitcheck.cli.startup import tune_process
 from fitcheck.errors import FitcheckError
 
 
-def script() -> None:
-    """The installed command, which has the process to itself."""
-    ending: list[int] = []
-    atexit.register(_leave, ending)  # first in, so it runs after the libraries' own handlers
-    try:
-        main()
-    except SystemExit as stop:
-        ending.append(int(stop.code or 0))
-        raise
-
-
-def _leave(ending: list[int]) -> None:
-    """Skip the taking apart of every module, which is a twentieth of a small job."""
-    with suppress(OSError):
-        for stream in filter(None, (sys.stdout, sys.stderr)):
-            stream.flush()
-        if ending:
-            os._exit(ending[0])
-
-
-def main() -> None:
+def main() -> NoReturn:
     tune_process()
-    from fitcheck.cli.app import app_for
-    from fitcheck.cli.streams import use_stand_ins
+    import typer
 
-    use_stand_ins()
+    from fitcheck.cli.app import app
+    from fitcheck.cli.job import Flagged
+    from fitcheck.cli.streams import finish, prepare, say_error
+
+    prepare()
+    status: object = 2
     try:
-        app_for(sys.argv[1:])(prog_name="fitcheck")
+        typer.main.get_command(app).main(prog_name="fitcheck", windows_expand_args=False)
+    except Flagged:
+        status = 1
+    except SystemExit as stop:  # typer and rich end with 1 on a closed pipe, which is no flag
+        status = 2 if stop.code == 1 else stop.code
     except FitcheckError as error:
-        _fail(error.problem, error.hint)
+        say_error(error.problem, error.hint)
     except MemoryError:
-        _fail("There is not enough memory.", "Use fewer features or rows.")
+        say_error("There is not enough memory.", "Use fewer features or rows.")
     except OSError as error:
-        _fail(f"{error.strerror or error}.", "")
-    except Exception as error:  # Python would exit with 1, which scripts take for a flag
-        _fail(f"fitcheck failed unexpectedly: {error!r}.", "This is a bug: please report it.")
-
-
-def _fail(problem: str, hint: str) -> NoReturn:
-    from rich.console import Console
-    from rich.text import Text
-
-    from fitcheck.report.text import inert
-
-    message = Text.assemble(
-        ("Error: ", "bold red"), inert(problem), f"\n{inert(hint)}" * bool(hint)
-    )
-    Console(stderr=True).print(message, soft_wrap=True)
-    sys.exit(2)
+        say_error(f"{error.strerror or error}.")
+    except Exception as error:
+        say_error(f"fitcheck failed unexpectedly: {error!r}.", "This is a bug: please report it.")
+    finish()
+    sys.exit(status if isinstance(status, int) else 0)

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from typer import Argument, Option
 
@@ -12,11 +12,14 @@ Format = Literal["table", "json", "csv", "markdown", "latex", "html"]
 
 File = Annotated[
     str,
-    Argument(metavar="FILE", help="A CSV, Excel or Parquet file, or - for standard input."),
+    Argument(metavar="FILE", help="A CSV, Excel, Parquet or Stata file, or - for standard input."),
 ]
 Target = Annotated[
     str,
-    Option("--target", "-t", metavar="COLUMN", help="What to explain: y, log(y) or sqrt(y)."),
+    Option("--target", "-t", metavar="COLUMN", help="What to explain: y, log(y) or a/b."),
+]
+Features = Annotated[
+    str, Option("--features", "-f", metavar="A,B,C", help="The features of the model.")
 ]
 Candidates = Annotated[
     str | None,
@@ -24,67 +27,94 @@ Candidates = Annotated[
 ]
 
 
-def _option(name: str, kind: Any, default: Any, *flags: str, **settings: Any) -> inspect.Parameter:
-    annotation = Annotated[kind, Option(*flags, show_default=False, **settings)]
-    return inspect.Parameter(
-        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
-    )
+class Shared(NamedTuple):
+    """An option. A name that starts with no_ switches the Python keyword after it off."""
+
+    name: str
+    metavar: str | None
+    help: str
+    kind: Any = str | None
+    short: str = ""
+
+    @property
+    def flag(self) -> str:
+        return f"--{self.name.replace('_', '-')}"
+
+    def parameter(self, group: str) -> inspect.Parameter:
+        flags = filter(None, [self.flag, self.short])
+        text = f"{self.help} Repeatable." if self.kind == _MANY else self.help
+        option = Option(
+            *flags, metavar=self.metavar, help=text, show_default=False, rich_help_panel=group
+        )
+        return inspect.Parameter(
+            self.name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=False if self.kind is bool else None,
+            annotation=Annotated[self.kind, option],
+        )
 
 
-def _reading(name: str, metavar: str, text: str, repeatable: bool = False) -> inspect.Parameter:
-    kind = list[str] | None if repeatable else str | None
-    text += " Repeatable." * repeatable
-    return _option(name, kind, None, f"--{name}", metavar=metavar, help=text)
-
-
-READING = [
-    _reading("delimiter", "MARK", "What separates fields, or tab or space."),
-    _reading("decimal", "MARK", "The decimal mark, '.' or ','."),
-    _reading("dates", "ORDER", "The order in dates like 01/02/24: dmy, mdy or ymd."),
-    _reading("encoding", "NAME", "The text's encoding, such as cp1251."),
-    _reading("sheet", "NAME", "A workbook's sheet, by name or number."),
-    _reading("missing", "TEXT", "A value that marks a gap.", repeatable=True),
-    _reading("categorical", "COLUMN", "Read codes as labels.", repeatable=True),
-    _reading("verbatim", "COLUMN", "Take labels exactly as written.", repeatable=True),
-    _option("skip_lines", str | None, None, metavar="LINES", help="Leave out lines: 2,40-45,90-."),
-    _option("keep_lines", str | None, None, metavar="LINES", help="These lines are data."),
-    _option("no_header", bool, False, "--no-header", help="The first line is data too."),
-]
-FITTING = [
-    _option("weights", str | None, None, metavar="COLUMN", help="Weight each row."),
-    _option("no_intercept", bool, False, "--no-intercept", help="Fit through the origin."),
-    _option("cv", str | None, None, metavar="loo|K", help="Add leave-one-out or K-fold R²."),
-    _option("seed", int, 0, metavar="S", help="Seed for whatever is random. Default: 0."),
-]
-OUTPUT = [
-    _option("json", bool, False, "--json", help="Short for --format json."),
-    _option(
-        "format",
-        Format | None,
-        None,
-        metavar="NAME",
-        help="table (the default), json, csv, markdown, latex or html.",
+_MANY = list[str] | None
+_OUTPUT = [
+    Shared("json", None, "Short for --format json.", bool),
+    Shared("output", "PATH", "Write to a file, in the format of its extension.", Path | None, "-o"),
+    Shared(
+        "format", "NAME", "table (the default), json, csv, markdown, latex or html.", Format | None
     ),
-    _option(
-        "output",
-        Path | None,
-        None,
-        "--output",
-        "-o",
-        metavar="PATH",
-        help="Write to a file, in the format of its extension.",
-    ),
+    Shared("digits", "N", "The decimals to show in a report.", int | None),
 ]
-PLOT = [_option("plot", Path | None, None, metavar="PATH", help="Draw a PNG, SVG or PDF.")]
+_PLOT = Shared("plot", "PATH", "Draw a PNG, SVG or PDF.", Path | None)
+_ROWS = [
+    Shared("where", "TEST", "Use only the rows where this holds: age>=18.", _MANY),
+    Shared("define", "NAME=EXPR", "Make a column: ratio=a/b.", _MANY),
+    Shared("time", "COLUMN", "The order in time, or none. Default: dates that run in order."),
+    Shared("cluster", "COLUMN", "Groups of related rows, for errors, folds and lags."),
+]
+_FITTING = [
+    Shared("gaps", "drop|fill", "Drop rows with gaps however many, or keep them."),
+    Shared("weights", "COLUMN", "Weight each row."),
+    Shared("no_intercept", None, "Fit through the origin.", bool),
+    Shared("seed", "S", "Seed for whatever is random. Default: 0.", int | None),
+]
+_JUDGING = [
+    Shared("cv", "loo|K", "Add leave-one-out or K-fold R²."),
+    Shared("holdout", "N|P%", "Set these rows aside, and add R² on them."),
+    Shared("test", "FILE", "Add R² on the rows of another file."),
+    Shared("se", "KIND", "Standard errors: classical, hc1, hc3 or hac."),
+    Shared("robust", None, "Short for --se hc3.", bool),
+    Shared("lags", "L", "The lags of --se hac.", int | None),
+]
+_READING = [
+    Shared("missing", "TEXT", "A value that marks a gap.", _MANY),
+    Shared("categorical", "COLUMN", "Read codes as labels.", _MANY),
+    Shared("verbatim", "COLUMN", "Guess nothing in this column.", _MANY),
+    Shared("skip_lines", "LINES", "Leave out lines: 2,40-45,90-.", _MANY),
+    Shared("keep_lines", "LINES", "These lines are data, whatever they look like.", _MANY),
+    Shared("no_header", None, "The first line is data too.", bool),
+    Shared("sheet", "NAME", "A workbook's sheet, by name or number."),
+    Shared("delimiter", "MARK", "What separates fields, or tab or space."),
+    Shared("decimal", "MARK", "The decimal mark, '.' or ','."),
+    Shared("dates", "ORDER", "The order in dates like 01/02/24: dmy, mdy or ymd."),
+    Shared("encoding", "NAME", "The text's encoding, such as cp1251."),
+]
+_FOR_ANALYSIS = [*_ROWS, *_FITTING, *_JUDGING, *_READING]
+
+Groups = dict[str, list[Shared]]
+OUTPUT: Groups = {"Output": _OUTPUT}
+PLOT: Groups = {"Output": [*_OUTPUT, _PLOT]}
+ROWS: Groups = {"Rows and columns": _ROWS}
+FITTING: Groups = {"Fitting": _FITTING}
+JUDGING: Groups = {"New data and errors": _JUDGING}
+READING: Groups = {"Reading the file (rarely needed)": _READING}
 
 
-def with_options(*groups: list[inspect.Parameter]) -> Callable[[Command], Command]:
+def with_options(groups: Groups) -> Callable[[Command], Command]:
     """Show typer these options in place of the command's **options."""
 
     def decorate(command: Command) -> Command:
         signature = inspect.signature(command)
         *own, _ = signature.parameters.values()
-        shared = [parameter for group in groups for parameter in group]
+        shared = [option.parameter(title) for title, group in groups.items() for option in group]
         command.__signature__ = signature.replace(parameters=own + shared)  # type: ignore[attr-defined]
         command.__annotations__ |= {parameter.name: parameter.annotation for parameter in shared}
         return command
@@ -93,17 +123,24 @@ def with_options(*groups: list[inspect.Parameter]) -> Callable[[Command], Comman
 
 
 def for_analysis(options: dict[str, Any]) -> dict[str, Any]:
-    """The reading and fitting options, as the Python functions take them."""
-    names = [parameter.name for parameter in READING + FITTING]
-    chosen = {name: options[name] for name in names if options.get(name)}
-    chosen |= {"header": False} if chosen.pop("no_header", False) else {}
-    return chosen | {"intercept": False} if chosen.pop("no_intercept", False) else chosen
+    """The options that were given, as the Python functions take them."""
+    chosen = {}
+    for option in _given(options):
+        is_negative = option.name.startswith("no_")
+        chosen[option.name.removeprefix("no_")] = False if is_negative else options[option.name]
+    return chosen
 
 
 def as_arguments(options: dict[str, Any]) -> list[str]:
-    """The reading and fitting options that were given, to repeat in another command."""
+    """The same, to repeat in another command."""
     words = []
-    for name, value in for_analysis(options).items():
+    for option in _given(options):
+        value = options[option.name]
         for each in value if isinstance(value, list) else [value]:
-            words += ["--no-intercept"] if name == "intercept" else [f"--{name}", str(each)]
+            words += [option.flag] if option.kind is bool else [option.flag, str(each)]
     return words
+
+
+def _given(options: dict[str, Any]) -> list[Shared]:
+    values = ((option, options.get(option.name)) for option in _FOR_ANALYSIS)
+    return [option for option, value in values if value is not None and value is not False]

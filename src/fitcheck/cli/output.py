@@ -2,22 +2,25 @@
 
 import io
 import os
-import shutil
+import shlex
 import sys
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from fitcheck.analysis.result import Result
+import fitcheck
+from fitcheck.analysis.results.result import Result
+from fitcheck.analysis.study.checking import whole_number
+from fitcheck.cli.files import check_destination, write_all
+from fitcheck.cli.streams import say, write_document
 from fitcheck.errors import FitcheckError
 from fitcheck.notes import listed
 from fitcheck.report.document import Report
-from fitcheck.report.formats import data
-from fitcheck.report.text import inert
+from fitcheck.report.text import chosen_digits
 
-R = TypeVar("R", bound=Result)
 _FORMATS = {
     ".txt": "table",
     ".json": "json",
@@ -30,65 +33,83 @@ _FORMATS = {
 }
 _PICTURES = {".png": "png", ".svg": "svg", ".pdf": "pdf"}
 _FILE_WIDTH = 100
+_MOST_DIGITS = 15
 
 
 class Output:
     """The output options. They are checked at once, before any long job."""
 
-    def __init__(self, options: Mapping[str, Any], source: str | None = None) -> None:
+    def __init__(self, options: Mapping[str, Any], sources: Sequence[str] = ()) -> None:
         self._path: Path | None = options["output"]
         self._plot: Path | None = options.get("plot")
-        if options["json"] and options["format"] not in (None, "json"):
-            raise FitcheckError(f"--json contradicts --format {options['format']}.", "Give one.")
-        self._format = "json" if options["json"] else options["format"]
-        if self._format is None:
-            self._format = (
-                _by_extension("--output", self._path, _FORMATS) if self._path else "table"
-            )
+        self._format = _format(options)
         self._picture = self._plot and _by_extension("--plot", self._plot, _PICTURES)
+        digits = options["digits"]
+        self._digits = None if digits is None else whole_number("--digits", digits, 1, _MOST_DIGITS)
         if sys.stdout is None and not self._path:
             raise FitcheckError("Standard output is closed.", "Open it, or give --output.")
         paths = [path for path in (self._path, self._plot) if path]
         for path in paths:
-            _check_destination(path, source)
+            check_destination(path, sources)
         if len(set(map(os.path.realpath, paths))) < len(paths):
             raise FitcheckError("--output and --plot name the same file.", "Give each its own.")
 
-    def deliver(self, result: R, describe: Callable[[R], Report]) -> None:
-        """Write the files, and only then print."""
-        files = {}
+    def deliver(
+        self, result: Result, describe: Callable[[Any], Report], data: str = "data"
+    ) -> None:
+        """Write the files, and only then print. `data` names the module for JSON and CSV."""
+        chosen_digits.set(self._digits)
+        origin = (
+            f"Made by fitcheck {fitcheck.__version__}: {shlex.join(['fitcheck', *sys.argv[1:]])}"
+        )
+        report = cache(lambda: replace(describe(result), origin=origin))
+        files: dict[Path, Iterable[bytes]] = {}
         if self._plot and self._picture:
-            from fitcheck.report.formats.picture import picture
-
-            files[self._plot] = picture(describe(result).charts(), self._picture)
+            files[self._plot] = [_module("picture").picture(report().charts(), self._picture)]
         if self._path:
-            files[self._path] = self._text(result, describe).encode()
-        _write_all(files)
-        if self._format == "csv":  # the table has no place for them
-            for note in describe(result).notes:
-                print(f"Note: {inert(note.message)}", file=sys.stderr)
+            files[self._path] = (piece.encode() for piece in self._pieces(result, report, data))
+        write_all(files)
+        if self._format == "csv" or (self._format == "latex" and report().for_paper):
+            _say_what_the_table_lacks(report(), with_answer=self._format == "latex")
         if self._path is None and self._format == "table":
-            _show(describe(result))
+            _show(report())
         elif self._path is None:
-            print(self._text(result, describe), end="", flush=True)
+            write_document(self._pieces(result, report, data))
 
-    def _text(self, result: R, describe: Callable[[R], Report]) -> str:
+    def _pieces(self, result: Result, report: Callable[[], Report], data: str) -> Iterable[str]:
         if self._format in ("json", "csv"):
-            return data.as_json(result) if self._format == "json" else data.as_csv(result)
-        report = describe(result)
+            pieces: Iterable[str] = getattr(_module(data), f"as_{self._format}")(result)
+            return pieces
         if self._format == "table":
-            _show(report, file=(text := io.StringIO()), width=_FILE_WIDTH, color_system=None)
-            return text.getvalue()
-        module = import_module(f"fitcheck.report.formats.{self._format}")
-        return str(getattr(module, self._format)(report))
+            _show(report(), file=(text := io.StringIO()), width=_FILE_WIDTH, color_system=None)
+            return [text.getvalue()]
+        return [getattr(_module(self._format), self._format)(report())]
+
+
+def _module(name: str) -> Any:
+    """Each format has its own slow imports."""
+    return import_module(f"fitcheck.report.formats.{name}")
+
+
+def _say_what_the_table_lacks(report: Report, with_answer: bool) -> None:
+    if with_answer:
+        say(report.answer)
+    for note in report.notes:
+        say(f"Note: {note.message}")
 
 
 def _show(report: Report, **settings: Any) -> None:
     from rich.console import Console
 
-    from fitcheck.report.formats.terminal import show
+    _module("terminal").show(report, Console(**settings))
 
-    show(report, Console(**settings))
+
+def _format(options: Mapping[str, Any]) -> str:
+    if options["json"] and options["format"] not in (None, "json"):
+        raise FitcheckError(f"--json contradicts --format {options['format']}.", "Give one.")
+    if named := "json" if options["json"] else options["format"]:
+        return str(named)
+    return _by_extension("--output", options["output"], _FORMATS) if options["output"] else "table"
 
 
 def _by_extension(option: str, path: Path, known: Mapping[str, str]) -> str:
@@ -97,39 +118,3 @@ def _by_extension(option: str, path: Path, known: Mapping[str, str]) -> str:
         hint += ", or give --format." if known is _FORMATS else "."
         raise FitcheckError(f"{option} {path} has no known extension.", hint)
     return known[path.suffix.lower()]
-
-
-def _check_destination(path: Path, source: str | None) -> None:
-    if os.path.isdir(path):
-        raise FitcheckError(f"{path} is a folder.", "Give the name of a file.")
-    if not os.path.isdir(path.parent):
-        raise FitcheckError(f"There is no folder {path.parent}.", "Create it, or choose another.")
-    with suppress(OSError):
-        if source is not None:
-            read = os.fstat(0) if source == "-" else os.stat(os.path.expanduser(source))
-            if path.is_file() and os.path.samestat(path.stat(), read):
-                raise FitcheckError(f"{path} is the input file.", "Write to another path.")
-
-
-def _write_all(files: Mapping[Path, bytes]) -> None:
-    """Replace each file in one step, once all of them are safely on disk."""
-    drafts = {}
-    try:
-        with ExitStack() as cleanup:
-            for path, content in files.items():
-                if path.exists() and not path.is_file():  # a device or a pipe
-                    path.write_bytes(content)
-                    continue
-                real = path.resolve()
-                drafts[real] = draft = real.with_name(f".fitcheck-{os.urandom(6).hex()}")
-                cleanup.callback(draft.unlink, missing_ok=True)
-                draft.touch(0o600 if real.exists() else 0o666, exist_ok=False)
-                draft.write_bytes(content)
-                if real.exists():
-                    shutil.copymode(real, draft)
-            for path, draft in drafts.items():
-                draft.replace(path)
-    except OSError as error:
-        raise FitcheckError(
-            f"Cannot write {path}: {error.strerror}.", "Choose another path."
-        ) from None

@@ -1,4 +1,4 @@
-"""Settings for the command's own process, where start-up is most of a small job."""
+"""Measured settings for the command's own process, where start-up is most of a small job."""
 
 import gc
 import os
@@ -18,28 +18,7 @@ def tune_process() -> None:
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
 
 
-def tune_memory() -> None:
-    """For the job itself, once the imports are done."""
-    import ctypes
-
-    gc.freeze()
-    gc.set_threshold(200_000, 20, 20)
-    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        mallopt(_M_ARENA_MAX, 1)  # glibc would keep 15 MB of spare blocks for each thread
-
-
-def import_leanly() -> None:
-    """Import the numerical libraries, without the parts that few jobs use."""
-    _defer_numpy_tools()
-    if "pyarrow" not in sys.modules:  # pandas would load it, for 35 MB; Parquet does so itself
-        sys.modules["pyarrow"] = None  # type: ignore[assignment]
-        try:
-            import_module("pandas")
-        finally:
-            del sys.modules["pyarrow"]
-
-
-def _defer_numpy_tools() -> None:
+def defer_numpy_tools() -> None:
     """Load these on first use. SciPy looks up every name in NumPy, which would import them."""
     for tool in _NUMPY_TOOLS:
         spec = None if (name := f"numpy.{tool}") in sys.modules else util.find_spec(name)
@@ -48,3 +27,13 @@ def _defer_numpy_tools() -> None:
             module = sys.modules[name] = util.module_from_spec(spec)
             spec.loader.exec_module(module)
             setattr(import_module("numpy"), tool, module)
+
+
+def tune_memory() -> None:
+    """For the job itself, once the imports are done."""
+    import ctypes
+
+    gc.freeze()
+    gc.set_threshold(200_000, 20, 20)
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_ARENA_MAX, 1)  # glibc would keep 15 MB of spare blocks for each thread

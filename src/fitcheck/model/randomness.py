@@ -5,13 +5,15 @@ from scipy.special import ndtri
 
 from fitcheck.arrays import Floats, Ints
 
-_NOISE, _FOLDS, _SAMPLE = range(3)
-_SAMPLE_ROWS = 2_000
+_NOISE, _FOLDS, _SAMPLE, _RANKS = range(4)
+_ROWS_TO_DRAW = 2_000
 
 
-def noise(seed: int, column: int, start: int, rows: int) -> Floats:
+def noise(seed: int, column: int, positions: Ints) -> Floats:
     """These rows of a standard normal column."""
-    normal: Floats = ndtri(_uniform([seed, _NOISE, column], start, rows) + 2.0**-55)
+    first = int(positions.min())
+    uniform = _uniform([seed, _NOISE, column], first, int(positions.max()) + 1 - first)
+    normal: Floats = ndtri(uniform[positions - first] + 2.0**-55)  # never exactly 0
     return normal
 
 
@@ -23,16 +25,21 @@ def folds(seed: int, count: int, start: int, rows: int) -> Ints:
     return draws.argsort(axis=1).ravel()[skipped : skipped + rows]
 
 
-def tickets(start: int, rows: int) -> Floats:
-    """A lottery ticket for each of these rows: the lowest tickets make a fair sample."""
-    return _uniform([0, _SAMPLE], start, rows)
+def ranks(seed: int, count: int) -> Ints:
+    """0 to count - 1, shuffled."""
+    return np.random.default_rng([seed, _RANKS]).permutation(count)
+
+
+def tickets(seed: int, start: int, count: int) -> Floats:
+    """A lottery ticket for each of these rows or runs: the lowest tickets make a fair sample."""
+    return _uniform([seed, _SAMPLE], start, count)
 
 
 def lowest(tickets: Floats) -> Ints:
-    """The positions of the tickets that make the sample."""
-    if len(tickets) <= _SAMPLE_ROWS:
+    """The positions of as many winning tickets as a chart can show."""
+    if len(tickets) <= _ROWS_TO_DRAW:
         return np.arange(len(tickets))
-    return np.sort(tickets.argpartition(_SAMPLE_ROWS)[:_SAMPLE_ROWS])
+    return np.sort(tickets.argpartition(_ROWS_TO_DRAW)[:_ROWS_TO_DRAW])
 
 
 def _uniform(stream: list[int], start: int, count: int) -> Floats:

@@ -5,19 +5,19 @@ from dataclasses import dataclass
 from typing import Literal
 
 from fitcheck.notes import Note
+from fitcheck.report.text import MEANINGS
 
 Tone = Literal["plain", "good", "bad", "warn", "quiet"]
-Style = Literal["line", "dots", "bars", "guide", "best", "flag"]
+Style = Literal["line", "dots", "guide", "best", "flag", "band", "spans"]
 Colour = Literal["blue", "orange", "green", "red", "purple", "sky", "grey"]
-BAR_WIDTH = 0.28
-_URGENT = {"likely_missing_code", "likely_total", "not_exact"}
+_URGENT = {"likely_missing_code", "likely_leak", "not_exact", "no_better_than_chance"}
 
 
 @dataclass(frozen=True)
-class Column:
-    """A column of a table.
+class Field:
+    """A column of a grid.
 
-    On a narrow screen those with the highest `spare` go first, and `prose` moves under its row.
+    On a narrow screen those with the highest `spare` go first, and `prose` moves below the grid.
     """
 
     heading: str
@@ -28,23 +28,32 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Table:
-    """Columns, with a tone and a mark such as ★ for each row."""
+class Grid:
+    """A table of a report, with a tone and a mark such as ★ for each row."""
 
     title: str
-    columns: Sequence[Column]
+    fields: Sequence[Field]
     marks: Sequence[str] = ()
     tones: Sequence[Tone] = ()
+    caption: str = ""
+    rule_before: int | None = None
+    """The row at which a second part starts."""
 
     @property
-    def all_columns(self) -> list[Column]:
-        """The columns that hold anything, after the marks."""
-        return [column for column in [Column("", self.marks), *self.columns] if any(column.cells)]
+    def all_fields(self) -> list[Field]:
+        """The fields that hold anything, after the marks."""
+        return [field for field in [Field("", self.marks), *self.fields] if any(field.cells)]
 
     @property
     def row_tones(self) -> Sequence[Tone]:
         plain: Tone = "plain"
-        return self.tones or [plain] * len(self.columns[0].cells)
+        return self.tones or [plain] * len(self.fields[0].cells)
+
+    @property
+    def footnote(self) -> str:
+        """For a document, whose readers did not run the command: the caption and a legend."""
+        marks = [f"{mark} {MEANINGS[mark]}" for mark in dict.fromkeys(filter(None, self.marks))]
+        return " ".join(filter(None, [self.caption, "; ".join(marks)]))
 
 
 @dataclass(frozen=True)
@@ -66,17 +75,20 @@ class Series:
     colour: Colour
     texts: Sequence[str] = ()
     """Words for a picture to put over each point."""
+    ends: Sequence[float] = ()
+    """A band reaches from y up to these, and spans from x across to them."""
 
 
 @dataclass(frozen=True)
 class Chart:
-    """A chart. `x_ticks` puts words at positions of the x axis."""
+    """A chart. Ticks put words at positions of an axis."""
 
     title: str
     x_label: str
     y_label: str
     series: Sequence[Series]
     x_ticks: Sequence[tuple[float, str]] = ()
+    y_ticks: Sequence[tuple[float, str]] = ()
 
 
 @dataclass(frozen=True)
@@ -85,10 +97,20 @@ class Report:
 
     subject: str
     answer: str
-    blocks: Sequence[Table | Code | Chart]
+    blocks: Sequence[Grid | Code | Chart]
     notes: Sequence[Note]
     charts: Callable[[], Sequence[Chart]] = tuple
     """The charts for a picture or a page."""
+    details: Sequence[Grid] = ()
+    """Further blocks that only a document has."""
+    for_paper: Grid | None = None
+    """If there is one, LaTeX holds this grid alone."""
+    origin: str = ""
+    """The version and the command that made it."""
+
+    @property
+    def document_blocks(self) -> list[Grid | Code]:
+        return [*(block for block in self.blocks if not isinstance(block, Chart)), *self.details]
 
     @property
     def warnings(self) -> list[Note]:

@@ -1,4 +1,9 @@
-"""Batches of nodes of the search tree, and how they branch."""
+"""Batches of nodes of the search tree, and how they branch.
+
+This is Furnival and Wilson's "leaps and bounds". One step of Gaussian elimination on the
+cross-products regresses a feature out of all others, and leaves the RSS in the target's corner.
+The same step on their inverse takes a feature out of the model.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,8 +12,7 @@ from itertools import groupby
 import numpy as np
 
 from fitcheck.arrays import Floats, Ints, Mask
-
-_NO_PIVOT = 1e-13
+from fitcheck.tolerances import NO_PIVOT
 
 
 @dataclass(frozen=True)
@@ -69,7 +73,7 @@ def eliminate(matrices: Floats, width: int) -> tuple[Floats, Ints]:
     rank = np.zeros(matrices.shape[:-2], np.intp)
     for _ in range(width):
         pivot, column = matrices[..., 0, 0], matrices[..., 0, 1:]
-        usable = pivot > _NO_PIVOT
+        usable = pivot > NO_PIVOT
         scaled = column / np.where(usable, pivot, np.inf)[..., None]
         update = np.einsum("...i,...j->...ij", scaled, column)
         matrices = np.subtract(matrices[..., 1:, 1:], update, out=update)

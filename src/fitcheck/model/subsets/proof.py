@@ -1,33 +1,37 @@
-"""Branch and bound: rule out every subset that is not on the board."""
+"""Branch and bound: rule out every subset that is not in the ranking.
+
+No subset fits better than a model that contains it. So a node is dropped when even that fit,
+with the fewest degrees of freedom, would not beat the best subset of any size that it can reach.
+"""
 
 from collections import defaultdict
 
 import numpy as np
 
 from fitcheck.arrays import Floats, Ints
-from fitcheck.model.subsets.board import Board
 from fitcheck.model.subsets.nodes import Nodes, corners, joined
+from fitcheck.model.subsets.ranking import Ranking
 from fitcheck.model.subsets.space import NO_BOUND
 
 _BATCH_CELLS = 2**16
 _MOST_CELLS = 2**25
 
 
-def prove(board: Board, share: float) -> bool:
+def prove(ranking: Ranking, share: float) -> bool:
     """Search the whole tree. False if this share of the time, or the memory, ran out first."""
-    space = board.space
+    space = ranking.space
     inverse, slack = space.inverse_gram()
     least_df = space.least_df()
     waiting = _Waiting(len(space.free))
-    waiting.add(_root(board, inverse))
+    waiting.add(_root(ranking, inverse))
     while nodes := waiting.pop():
-        if board.past(share) or sum(waiting.cells) > _MOST_CELLS:
+        if ranking.past(share) or sum(waiting.cells) > _MOST_CELLS:
             return False
-        if not _offer_one_more(board, nodes, slack, share):
+        if not _offer_one_more(ranking, nodes, slack, share):
             return False
         if len(nodes.widths) > 1:
             without = -corners(nodes.behind, nodes.widths)[0]
-            alive = _promising(board, nodes, without - slack, slack, least_df)
+            alive = _promising(ranking, nodes, without - slack, slack, least_df)
             # Without its most valuable feature a node is soonest ruled out.
             per_df = (without[alive] + nodes.behind[alive, -1, -1:]) / nodes.widths
             for child in nodes.branch(alive, per_df.argmax(axis=1)):
@@ -35,8 +39,8 @@ def prove(board: Board, share: float) -> bool:
     return True
 
 
-def _root(board: Board, inverse: Floats) -> Nodes:
-    space = board.space
+def _root(ranking: Ranking, inverse: Floats) -> Nodes:
+    space = ranking.space
     free = np.argsort(space.widths, kind="stable")
     order = np.r_[np.argsort(space.widths[space.owners], kind="stable"), -1]
     ahead, behind = (matrix[np.ix_(order, order)][None] for matrix in (space.gram, inverse))
@@ -45,25 +49,27 @@ def _root(board: Board, inverse: Floats) -> Nodes:
     return Nodes(widths, free[None], inside, np.zeros(1, np.intp), ahead, behind)
 
 
-def _offer_one_more(board: Board, nodes: Nodes, slack: float, share: float) -> bool:
-    """Offer the subsets of one more feature that may beat the board. False if time ran out."""
+def _offer_one_more(ranking: Ranking, nodes: Nodes, slack: float, share: float) -> bool:
+    """Offer the subsets of one more feature that may beat the ranking. False if time ran out."""
     rss, ranks = corners(nodes.ahead, nodes.widths)
-    scores = board.scores(rss - slack, nodes.df[:, None] + ranks)
+    scores = ranking.scores(rss - slack, nodes.df[:, None] + ranks)
     sizes = nodes.inside.sum(axis=1) + 1
     rows, added = np.nonzero(
-        (scores < board.to_beat[sizes, None]) & ((ranks > 0) | (slack == NO_BOUND))
+        (scores < ranking.to_beat[sizes, None]) & ((ranks > 0) | (slack == NO_BOUND))
     )
     for at in scores[rows, added].argsort(kind="stable"):
         row, feature = rows[at], added[at]
-        if scores[row, feature] < board.to_beat[sizes[row]]:
+        if scores[row, feature] < ranking.to_beat[sizes[row]]:
             members = [*np.flatnonzero(nodes.inside[row]).tolist(), int(nodes.free[row, feature])]
-            if board.offer(tuple(sorted(members))) and board.past(share):
+            if ranking.offer(tuple(sorted(members))) and ranking.past(share):
                 return False
     return True
 
 
-def _promising(board: Board, nodes: Nodes, without: Floats, slack: float, least_df: Ints) -> Ints:
-    """The nodes in which two or more further features might beat the board.
+def _promising(
+    ranking: Ranking, nodes: Nodes, without: Floats, slack: float, least_df: Ints
+) -> Ints:
+    """The nodes in which two or more further features might beat the ranking.
 
     A subset that drops d free features fits no better than the model without just the d-th
     cheapest of them.
@@ -73,8 +79,8 @@ def _promising(board: Board, nodes: Nodes, without: Floats, slack: float, least_
     rss = np.hstack([np.sort(without, axis=1)[:, : count - 2][:, ::-1], with_all])
     df = nodes.df[:, None] + np.sort(least_df[nodes.free], axis=1).cumsum(axis=1)[:, 1:]
     sizes = nodes.inside.sum(axis=1)[:, None] + np.arange(2, count + 1)
-    alive = (board.scores(rss, df) < board.to_beat[sizes]).any(axis=1)
-    if (needs := board.space.needs).any():
+    alive = (ranking.scores(rss, df) < ranking.to_beat[sizes]).any(axis=1)
+    if (needs := ranking.space.needs).any():
         gone = ~nodes.inside
         np.put_along_axis(gone, nodes.free, False, axis=1)
         alive &= ~(nodes.inside @ needs & gone).any(axis=1)

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from fitcheck.arrays import Floats, Ints
-from fitcheck.model.factor import Factor
-from fitcheck.model.fit import fit_of
-from fitcheck.model.rows import upper_triangle
-from fitcheck.model.terms import Term, parts_of
+from fitcheck.model.design.compression import upper_triangle
+from fitcheck.model.design.factor import Factor
+from fitcheck.model.fit.fit import fit_of
+from fitcheck.model.terms.term import Term, parts_of
+from fitcheck.tolerances import GRAM_ERROR
 
 NO_BOUND = 1e30
-_ROUNDING = 2e-15
 _UNRESOLVED = 1e12
 
 
@@ -29,25 +29,25 @@ class Space:
         self.keep = [term for term in features if term in forced]
         self.base = fit_of(factor, self.keep)
         self.full = fit_of(factor, features)
-        own = {
-            term: self._own_columns(term, parts.get(term, []))
+        added = {
+            term: self._added_columns(term, parts.get(term, []))
             for term in features
             if term not in forced
         }
         self.free = [
             term
-            for term in own
-            if all(own[each].size for each in [term, *parts.get(term, [])] if each in own)
+            for term in added
+            if all(added[each].size for each in [term, *parts.get(term, [])] if each in added)
         ]
         self.needs = np.zeros((len(self.free), len(self.free)), bool)
         """Whether feature i enters only with feature j."""
-        for at, term in enumerate(self.free):
+        for number, term in enumerate(self.free):
             if term in parts:
-                self.needs[at] = [other in parts[term] for other in self.free]
-        self.widths = np.array([own[term].shape[1] for term in self.free], np.intp)
+                self.needs[number] = [other in parts[term] for other in self.free]
+        self.widths = np.array([added[term].shape[1] for term in self.free], np.intp)
         self.owners = np.repeat(np.arange(len(self.free)), self.widths)
         self.singular = self.base.rank + self.widths.sum() > self.full.rank
-        self.columns = self._residual_columns([own[term] for term in self.free])
+        self.columns = self._residual_columns([added[term] for term in self.free])
         self.gram: Floats = self.columns.T @ self.columns
 
     def inverse_gram(self) -> tuple[Floats, float]:
@@ -58,21 +58,23 @@ class Space:
         """
         size = len(self.owners)
         inflation = self._inflation()
-        ridge = np.sqrt(_ROUNDING / inflation) if self.singular else 0
-        added = np.sqrt(ridge) * np.eye(size + 1, size + 1) * (np.arange(size + 1) < size)
-        r = upper_triangle(np.vstack([self.columns, added]))
+        ridge = np.sqrt(GRAM_ERROR / inflation) if self.singular else 0
+        ridge_rows = np.sqrt(ridge) * np.diag([*np.ones(size), 0])
+        r = upper_triangle(np.vstack([self.columns, ridge_rows]))
         inverse = np.linalg.inv(r[:size, :size])
         beta = inverse @ r[:size, -1]
         matrix = np.block([[inverse @ inverse.T, beta[:, None]], [beta, -(r[-1, -1] ** 2)]])
-        slack = _ROUNDING * (5 + matrix.diagonal().max()) + 2 * ridge * inflation
+        slack = GRAM_ERROR * (5 + matrix.diagonal().max()) + 2 * ridge * inflation
         return matrix, float(slack) if inflation < _UNRESOLVED else NO_BOUND
 
     def _inflation(self) -> float:
         """The largest variance inflation among the columns that are not redundant."""
         triangle = fit_of(self.factor, [*self.keep, *self.free]).triangle
-        own = slice(self.base.rank, None)
-        lengths = np.linalg.norm(triangle.r[own, own], axis=0)
-        return float(np.square(np.linalg.norm(triangle.inverse[own, own], axis=1) * lengths).max())
+        free = slice(self.base.rank, None)
+        lengths = np.linalg.norm(triangle.r[free, free], axis=0)
+        return float(
+            np.square(np.linalg.norm(triangle.inverse[free, free], axis=1) * lengths).max()
+        )
 
     def least_df(self) -> Ints:
         """The fewest degrees of freedom that each feature takes in any subset."""
@@ -81,13 +83,13 @@ class Space:
         return np.array(
             [
                 1
-                if width == 1 or self.needs[:, at].any()
-                else max(1, self.full.loss_without([term], count_redundant=True)[1])
-                for at, (term, width) in enumerate(zip(self.free, self.widths, strict=True))
+                if width == 1 or self.needs[:, number].any()
+                else max(1, self.full.directions([term], count_redundant=True).shape[1])
+                for number, (term, width) in enumerate(zip(self.free, self.widths, strict=True))
             ]
         )
 
-    def _own_columns(self, term: Term, parts: list[Term]) -> Floats:
+    def _added_columns(self, term: Term, parts: list[Term]) -> Floats:
         """The columns that a term adds to the kept features and its own parts."""
         fit = fit_of(self.factor, list(dict.fromkeys([*self.keep, *parts, term])))
         return fit.triangle.values[:, fit.columns[term]]

@@ -34,6 +34,10 @@ class DataRows:
             if len(chunk.lines):
                 yield chunk
 
+    def first_cells(self, position: int) -> list[str]:
+        """The head of one column."""
+        return [row.cells[position] if position < len(row.cells) else "" for row in self.head]
+
     def closing_rows(self, final: Chunk) -> list[Row]:
         return [row for row in self.source.closing_rows(final) if row.line not in self._dropped]
 

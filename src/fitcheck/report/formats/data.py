@@ -3,27 +3,44 @@
 import csv
 import io
 import json
+from collections.abc import Iterable, Iterator
 
-from fitcheck.analysis.result import Result
+from fitcheck.analysis.results.result import Result
 from fitcheck.report.text import inert
 
-
-def as_json(result: Result) -> str:
-    return json.dumps(result.to_dict(), indent=2, allow_nan=False) + "\n"
+_FORMULA = ("=", "+", "-", "@")
 
 
-def as_csv(result: Result) -> str:
+def as_json(result: Result) -> Iterator[str]:
+    yield json.dumps(result.to_dict(), indent=2, allow_nan=False) + "\n"
+
+
+def as_csv(result: Result) -> Iterator[str]:
     records = result.records()
+    rows = ([_cell(value) for value in record.values()] for record in records)
+    yield from (f"{line}\n" for line in csv_lines([list(records[0]), *rows] if records else []))
+
+
+def csv_lines(rows: Iterable[Iterable[object]], delimiter: str = ",") -> Iterator[str]:
+    """Each row as text, without its line end."""
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(records[0])
-    writer.writerows(map(_cell, record.values()) for record in records)
-    return text.getvalue()
+    writer = csv.writer(text, delimiter=delimiter)
+    for row in rows:
+        writer.writerow(row)
+        yield text.getvalue().removesuffix("\r\n")
+        text.seek(0)
+        text.truncate()
+
+
+def is_formula(text: str) -> bool:
+    """Whether a spreadsheet would run it."""
+    return text.lstrip().startswith(_FORMULA)
+
+
+def safe_text(text: str) -> str:
+    text = inert(text)
+    return f"'{text}" if is_formula(text) else text
 
 
 def _cell(value: object) -> object:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    if not isinstance(value, str):
-        return value
-    text = inert(value)
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    return safe_text(value) if isinstance(value, str) else value

@@ -1,14 +1,24 @@
-"""A report as one self-contained page."""
+"""A report as one self-contained page, or as part of one."""
 
 import base64
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from fitcheck.report.document import Code, Report, Table
+from fitcheck.report.document import Report
 from fitcheck.report.text import inert
 
 
 def html(report: Report) -> str:
+    page = _template("page.html").render(report=report, pictures=_pictures(report))
+    return page.encode("ascii", "xmlcharrefreplace").decode()
+
+
+def fragment(report: Report) -> str:
+    """For a notebook, which brings its own styles."""
+    return _template("fragment.html").render(report=report)
+
+
+def _template(name: str) -> Template:
     environment = Environment(
         loader=PackageLoader(__package__ or "", "."),
         autoescape=True,
@@ -18,12 +28,7 @@ def html(report: Report) -> str:
         keep_trailing_newline=True,
         finalize=lambda value: inert(value) if type(value) is str else value,
     )
-    page = environment.get_template("page.html").render(
-        report=report,
-        blocks=[block for block in report.blocks if isinstance(block, Table | Code)],
-        pictures=_pictures(report),
-    )
-    return page.encode("ascii", "xmlcharrefreplace").decode()
+    return environment.get_template(name)
 
 
 def _pictures(report: Report) -> list[tuple[str, str]]:

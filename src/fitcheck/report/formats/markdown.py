@@ -2,7 +2,7 @@
 
 import re
 
-from fitcheck.report.document import Code, Report, Table
+from fitcheck.report.document import Code, Grid, Report
 from fitcheck.report.text import inert
 
 _SPECIAL = re.compile(r"[\\`*\[\]|~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//|[\w+-]+:)|(?<=www)\.")
@@ -11,12 +11,16 @@ _LIST_MARK = re.compile(r"^(\d*)([-+]|(?<=\d)[.)])(?= )")
 
 def markdown(report: Report) -> str:
     parts = [f"### {_escaped(report.subject)}", f"**{_escaped(report.answer)}**"]
-    for block in report.blocks:
-        if isinstance(block, Table | Code):
-            parts += [f"#### {block.title}"] * bool(block.title)
-            parts.append(_table(block) if isinstance(block, Table) else _code(block))
+    for block in report.document_blocks:
+        if block.title:
+            parts.append(f"#### {_escaped(block.title)}")
+        if isinstance(block, Grid):
+            parts += [_table(block), _LIST_MARK.sub(r"\1\\\2", _escaped(block.footnote))]
+        else:
+            parts.append(_code(block))
     notes = (_LIST_MARK.sub(r"\1\\\2", _escaped(note.message)) for note in report.notes)
     parts.append("\n".join(f"- {note}" for note in notes))
+    parts.append(_escaped(report.origin))
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
@@ -29,9 +33,9 @@ def _code(code: Code) -> str:
     return "\n".join(f"    {inert(line)}" for line in code.text.split("\n"))
 
 
-def _table(table: Table) -> str:
+def _table(table: Grid) -> str:
     columns = []
-    for column in table.all_columns:
+    for column in table.all_fields:
         heading, *cells = map(_escaped, [column.heading, *column.cells])
         width = max(3, *map(len, [heading, *cells]))
         rule = "-" * (width - 1) + (":" if column.numeric else "-")

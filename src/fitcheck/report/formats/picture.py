@@ -9,7 +9,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fitcheck.report.document import BAR_WIDTH, Chart, Series
+from fitcheck.report.document import Chart, Series
 from fitcheck.report.text import inert, shortened
 
 # Okabe and Ito's colour-blind-safe set, each with a marker of its own.
@@ -51,6 +51,7 @@ _LEGEND: dict[str, Any] = {
 }
 _TEXT: dict[str, Any] = {"textcoords": "offset points", "fontsize": 7.5}
 _UPRIGHT: dict[str, Any] = {"rotation": 55, "rotation_mode": "anchor"}
+_SLANTED: dict[str, Any] = {"rotation": 60, "ha": "right", "rotation_mode": "anchor", "fontsize": 7}
 _PER_ROW = 3
 _MOST_TICKS = 30
 _FEW_DOTS = 60
@@ -74,30 +75,15 @@ def picture(charts: Sequence[Chart], kind: str, width: float = 7) -> bytes:
 def _draw(axes: Axes, chart: Chart) -> None:
     handles = [_plot(axes, series) for series in chart.series]
     for series in chart.series:
+        place: dict[str, Any] = _UPRIGHT if series.style == "line" else {"ha": "center"}
         for text, x, y in zip(series.texts, series.x, series.y, strict=False):
-            place: dict[str, Any] = _UPRIGHT if series.style == "line" else {"ha": "center"}
-            axes.annotate(
-                _label(text, 20), (x, y), (0, 6 if series.style != "bars" else 2), **_TEXT, **place
-            )
+            axes.annotate(_label(text, 24), (x, y), (0, 6), **_TEXT, **place)
     if any(series.texts for series in chart.series):
-        axes.margins(y=0.15)
+        axes.margins(x=0.1, y=0.15)
     axes.set_title(_label(chart.title, 46))
     axes.set_xlabel(_label(chart.x_label, 46))
     axes.set_ylabel(_label(chart.y_label, 36))
-    if chart.x_ticks:
-        ticks = chart.x_ticks[:: -(-len(chart.x_ticks) // _MOST_TICKS)]
-        labels = [_label(label, 18) for _, label in ticks]
-        crowded = len(labels) * max(map(len, labels)) > 40
-        slant: dict[str, Any] = {
-            "rotation": 60,
-            "ha": "right",
-            "rotation_mode": "anchor",
-            "fontsize": 7,
-        }
-        axes.set_xticks([at for at, _ in ticks], labels, **(slant if crowded else {}))
-        axes.margins(x=0.5 / max(len(ticks), 3))
-    else:
-        axes.locator_params(axis="x", nbins=5)
+    _set_ticks(axes, chart)
     named = [
         (h, _label(s.label, 30)) for h, s in zip(handles, chart.series, strict=True) if s.label
     ]
@@ -105,13 +91,34 @@ def _draw(axes: Axes, chart: Chart) -> None:
         axes.figure.legend(*zip(*named, strict=True), **_LEGEND)
 
 
+def _set_ticks(axes: Axes, chart: Chart) -> None:
+    if chart.y_ticks:
+        places, labels = _thinned(chart.y_ticks, 24)
+        axes.set_yticks(places, labels, fontsize=9 if len(places) < 15 else 7)
+        axes.set_ylim(chart.y_ticks[-1][0] - 0.6, chart.y_ticks[0][0] + 0.6)
+    if not chart.x_ticks:
+        axes.locator_params(axis="x", nbins=5)
+        return
+    places, labels = _thinned(chart.x_ticks, 18)
+    is_crowded = len(labels) * max(map(len, labels)) > 40
+    axes.set_xticks(places, labels, **(_SLANTED if is_crowded else {}))
+    axes.margins(x=0.5 / max(len(places), 3))
+
+
+def _thinned(ticks: Sequence[tuple[float, str]], longest: int) -> tuple[list[float], list[str]]:
+    ticks = ticks[:: -(-len(ticks) // _MOST_TICKS)]
+    return [place for place, _ in ticks], [_label(label, longest) for _, label in ticks]
+
+
 def _plot(axes: Axes, series: Series) -> Any:
     colour, marker = _LOOKS[series.colour]
-    if series.style == "bars":
-        return axes.bar(series.x, series.y, BAR_WIDTH, color=colour)
+    if series.style == "spans":
+        return axes.hlines(series.y, series.x, series.ends, colour, linewidth=2, alpha=0.6)
+    if series.style == "band":
+        return axes.fill_between(series.x, series.y, series.ends, color=colour, alpha=0.3, lw=0)
     few = len(series.x) <= _FEW_DOTS
     styles: dict[str, dict[str, Any]] = {
-        "line": {"marker": marker * few, "markersize": 4},
+        "line": {"marker": marker if few else "", "markersize": 4},
         "guide": {"linestyle": "--", "linewidth": 1},
         "dots": {
             "linestyle": "",

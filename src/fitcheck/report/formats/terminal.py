@@ -7,8 +7,8 @@ from rich.console import Console
 from rich.text import Text
 
 from fitcheck.notes import Note
-from fitcheck.report.document import Chart, Code, Report, Table
-from fitcheck.report.formats.terminal_table import table_lines
+from fitcheck.report.document import Chart, Code, Grid, Report
+from fitcheck.report.formats.terminal_table import grid_lines
 from fitcheck.report.text import inert
 
 _WIDEST = 120
@@ -35,11 +35,11 @@ def _wrapped(text: str, style: str, console: Console, width: int) -> list[Text]:
 
 
 def _bullet(note: Note, style: str, console: Console, width: int) -> Iterator[Text]:
-    for at, line in enumerate(_wrapped(note.message, style, console, width - 2)):
-        yield Text.assemble(("  " if at else "• ", "dim"), line)
+    for number, line in enumerate(_wrapped(note.message, style, console, width - 2)):
+        yield Text.assemble(("  " if number else "• ", "dim"), line)
 
 
-def _block(block: Table | Code | Chart, console: Console, width: int) -> Iterator[Text]:
+def _block(block: Grid | Code | Chart, console: Console, width: int) -> Iterator[Text]:
     if block.title:
         yield from _wrapped(block.title, "bold", console, width)
     if isinstance(block, Chart):
@@ -49,4 +49,7 @@ def _block(block: Table | Code | Chart, console: Console, width: int) -> Iterato
     elif isinstance(block, Code):
         yield from (Text(f"  {inert(line)}", "cyan") for line in block.text.split("\n"))
     else:
-        yield from table_lines(block, console, width)
+        yield from grid_lines(block, console, width)
+        if block.caption:
+            lines = _wrapped(block.caption, "dim", console, width - 2)
+            yield from (Text.assemble("  ", line) for line in lines)

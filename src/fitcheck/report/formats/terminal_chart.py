@@ -55,7 +55,7 @@ def _plot(chart: Chart, width: int) -> str:
         ticks = given or _round_ticks(low, high, most)
         margin = (abs(low) or 1) / 10 if math.isclose(low, high, rel_tol=1e-12) else 0
         figure.ruler(axis).lim(low - margin, high + margin)
-        figure.ruler(axis).ticks([at for at, _ in ticks], [label for _, label in ticks])
+        figure.ruler(axis).ticks([place for place, _ in ticks], [label for _, label in ticks])
     return str(figure.build().string())
 
 
@@ -67,7 +67,7 @@ def _round_ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:
     step = next(m * 10.0**power for m in (1, 2, 5, 10) if (high - low) / (m * 10.0**power) <= most)
     decimals = max(0, -math.floor(math.log10(step) + 1e-9))
     spelling = f",.{decimals}f" if decimals < 8 and step < 1e9 else ".10g"
-    places = (at * step for at in range(math.ceil(low / step), math.floor(high / step) + 1))
+    places = (count * step for count in range(math.ceil(low / step), math.floor(high / step) + 1))
     return [(place, format(place, spelling)) for place in places]
 
 

@@ -1,69 +1,92 @@
-"""A table in the terminal. Text wraps and spare columns go, but no figure is ever cut."""
+"""A grid in the terminal. rich lays it out; this decides what fits, so that no figure is cut."""
 
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from dataclasses import replace
 
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len
 from rich.console import Console
+from rich.table import Table
 from rich.text import Text
 
-from fitcheck.report.document import Column, Table
+from fitcheck.report.document import Field, Grid, Tone
 from fitcheck.report.text import inert
 
+MOST_ROWS = 500
 _STYLES = {"plain": "", "good": "bold green", "bad": "red", "warn": "yellow", "quiet": "dim"}
 _GAP = 2
-_NARROWEST, _COMFORTABLE, _PROSE = 8, 18, 26
-
-Layout = list[tuple[Column, int]]
-
-
-def table_lines(table: Table, console: Console, width: int) -> Iterator[Text]:
-    layout = _fitted(table.all_columns, width - _GAP)
-    cramped = (c for c, own in layout if c.prose and own < _PROSE and 1.5 * own < _natural(c))
-    prose = next(cramped, None)
-    if prose:
-        layout = _fitted([c for c in table.all_columns if c is not prose], width - _GAP)
-    yield from _row(layout, [column.heading for column, _ in layout], "dim", console)
-    indent = 2 * _GAP + (1 + _GAP) * any(table.marks)
-    for at, style in enumerate(_STYLES[tone] for tone in table.row_tones):
-        yield from _row(layout, [column.cells[at] for column, _ in layout], style, console)
-        under = _wrapped(prose.cells[at], max(width - indent, _NARROWEST), console) if prose else []
-        yield from (Text.assemble(" " * indent, (line, style)) for line in under if line)
+_COMFORTABLE = 22
+_NARROWEST = 8
 
 
-def _row(layout: Layout, cells: list[str], style: str, console: Console) -> Iterator[Text]:
-    """One row at the layout's own width, whatever the console's. rich.table is much slower."""
-    wrapped = [_wrapped(cell, own, console) for cell, (_, own) in zip(cells, layout, strict=True)]
-    for parts in zip_longest(*wrapped, fillvalue=""):
-        line = (" " * _GAP).join(
-            " " * (width - cell_len(part)) + part if column.numeric else set_cell_size(part, width)
-            for part, (column, width) in zip(parts, layout, strict=True)
+def grid_lines(grid: Grid, console: Console, width: int) -> Iterator[Text]:
+    fields = [replace(field, cells=field.cells[:MOST_ROWS]) for field in grid.all_fields]
+    for part in _parts(fields, width):
+        yield from _laid_out(part, grid.row_tones, console, width)
+    if (more := len(grid.row_tones) - MOST_ROWS) > 0:
+        yield Text(f"  and {more:,} more rows: -o FILE.md has all", "dim")
+
+
+def _parts(fields: list[Field], width: int) -> Iterator[list[Field]]:
+    """The fields that fit. Those that are needed and do not fit follow, beside the same keys."""
+    kept = fields
+    while not _fits(kept, width) and (spare := max(field.spare for field in kept)):
+        kept = [field for field in kept if field.spare != spare]
+    first = next(place for place, field in enumerate(kept) if field.heading)
+    keys, rest = kept[: first + 1], kept[first + 1 :]
+    if _fits(kept, width) or not rest:
+        yield kept
+        return
+    part = list(keys)
+    for field in sorted(rest, key=lambda field: field.prose):
+        if len(part) > len(keys) and (field.prose or not _fits([*part, field], width)):
+            yield part
+            part = list(keys)
+        part.append(field)
+    yield part
+
+
+def _fits(fields: Sequence[Field], width: int) -> bool:
+    return sum(_least_width(field) + _GAP for field in fields) <= width
+
+
+def _least_width(field: Field) -> int:
+    """Figures and single words stay whole, and other text gets room to be read."""
+    cells = [inert(cell) for cell in [field.heading, *field.cells]]
+    natural = max(map(cell_len, cells))
+    if field.numeric or natural <= _COMFORTABLE:
+        return natural
+    return max(_COMFORTABLE, *(cell_len(word) for cell in cells for word in cell.split()))
+
+
+def _laid_out(
+    fields: Sequence[Field], tones: Sequence[Tone], console: Console, width: int
+) -> Iterator[Text]:
+    table = Table(box=None, padding=(0, 0, 0, _GAP), header_style="dim")
+    widths = _widths(fields, width)
+    for field, own in zip(fields, widths, strict=True):
+        heading = Text(inert(field.heading))
+        table.add_column(
+            heading, width=own, justify="right" if field.numeric else "left", overflow="fold"
         )
-        yield Text.assemble(" " * _GAP, (line, style))
+    for tone, *cells in zip(tones, *(field.cells for field in fields), strict=False):
+        table.add_row(*(Text(inert(cell)) for cell in cells), style=_STYLES[tone])
+    options = console.options.update(width=sum(widths) + _GAP * len(widths))
+    for line in console.render_lines(table, options, pad=False):
+        yield Text.assemble(*((segment.text, segment.style or "") for segment in line))
 
 
-def _wrapped(cell: str, width: int, console: Console) -> list[str]:
-    text = inert(cell)
-    if cell_len(text) <= width:
-        return [text]
-    return [line.plain for line in Text(text).wrap(console, width, overflow="fold")]
-
-
-def _fitted(columns: Sequence[Column], room: int) -> Layout:
-    """The columns that fit, each with its width."""
-
-    def capped(layout: Layout, cap: int) -> Layout:
-        return [(column, width if column.numeric else min(width, cap)) for column, width in layout]
-
-    def fits(layout: Layout) -> bool:
-        return sum(width + _GAP for _, width in layout) - _GAP <= room
-
-    kept = [(column, _natural(column)) for column in columns]
-    while not fits(capped(kept, _COMFORTABLE)) and (spare := max(c.spare for c, _ in kept)):
-        kept = [(column, width) for column, width in kept if column.spare != spare]
-    layouts = (capped(kept, cap) for cap in range(room, _NARROWEST, -1))
-    return next(filter(fits, layouts), capped(kept, _NARROWEST))
-
-
-def _natural(column: Column) -> int:
-    return max(cell_len(inert(cell)) for cell in [column.heading, *column.cells])
+def _widths(fields: Sequence[Field], width: int) -> list[int]:
+    """Each field's least width. Text takes up whatever room is left over, or lacking."""
+    widths = list(map(_least_width, fields))
+    room = width - sum(widths) - _GAP * len(fields)
+    texts = [place for place, field in enumerate(fields) if not field.numeric]
+    for place in sorted(
+        texts, key=lambda place: (fields[place].prose == (room > 0), -widths[place])
+    ):
+        natural = max(
+            cell_len(inert(cell)) for cell in [fields[place].heading, *fields[place].cells]
+        )
+        chosen = min(natural, max(widths[place] + room, _NARROWEST))
+        room -= chosen - widths[place]
+        widths[place] = chosen
+    return widths

@@ -2,20 +2,20 @@
 
 from fitcheck.analysis.columns import ColumnSummary, Overview
 from fitcheck.notes import counted, listed
-from fitcheck.report.document import Column, Report, Table
+from fitcheck.report.document import Field, Grid, Report
 from fitcheck.report.text import shortened
 
 
 def report(result: Overview) -> Report:
     found = result.columns
-    table = Table(
+    table = Grid(
         "",
         [
-            Column("Column", [column.name for column in found]),
-            Column("Read as", [column.type for column in found]),
-            Column("Missing", [f"{column.missing:,}" for column in found], numeric=True),
-            Column("Values", [_values(column) for column in found], prose=True),
-            Column("Feature", ["yes" if c.usable else f"no: {c.reason}" for c in found]),
+            Field("Column", [column.name for column in found]),
+            Field("Read as", [column.type for column in found]),
+            Field("Missing", [f"{column.missing:,}" for column in found], numeric=True),
+            Field("Values", [_values(column) for column in found], prose=True),
+            Field("Feature", ["yes" if c.usable else f"no: {c.reason}" for c in found]),
         ],
         tones=["plain" if column.usable else "warn" for column in found],
     )

@@ -1,20 +1,21 @@
 """The report of `diagnose`."""
 
-import datetime
-
 from fitcheck.analysis.diagnose import Diagnosis
-from fitcheck.analysis.influence import FeatureValues
-from fitcheck.analysis.residual_checks import Check
+from fitcheck.analysis.diagnostics.check import Check
+from fitcheck.analysis.results.models import Effect
 from fitcheck.notes import listed
-from fitcheck.report.document import Chart, Column, Report, Series, Table, Tone
-from fitcheck.report.pages.models import adjusted, subject
-from fitcheck.report.text import FLAG, delta, fixed, p_value, r2_decimals, significant
+from fitcheck.report.document import Chart, Field, Grid, Report, Tone
+from fitcheck.report.pages.models import adjusted, advice, errors, subject
+from fitcheck.report.pages.residuals import against_fitted, all_charts
+from fitcheck.report.text import DOUBT, FLAG, delta, fixed, p_value, r2_decimals, significant
 
-_MARKS = {"flagged": FLAG, "weak": "?", "ok": "✓", "slight": "~", "problem": "✗"}
+_MARKS = {"flagged": FLAG, "weak": DOUBT, "fragile": DOUBT}
+_MARKS |= {"ok": "✓", "slight": "~", "problem": "✗"}
 _TONES: dict[str, Tone] = {
     "flagged": "bad",
     "problem": "bad",
     "weak": "warn",
+    "fragile": "warn",
     "slight": "warn",
     "redundant": "quiet",
     "undefined": "quiet",
@@ -22,14 +23,13 @@ _TONES: dict[str, Tone] = {
 
 
 def report(result: Diagnosis) -> Report:
-    blocks = [_features(result), _coefficients(result), _checks(result)]
-    influential = [_influential(result)] if result.influential else []
+    grids = [_features(result), _doubts(result), _checks(result), _coefficients(result)]
+    blocks: list[Grid | Chart] = [grid for grid in grids if grid.fields[0].cells]
+    blocks.append(against_fitted(result))
+    if result.influential:
+        blocks.append(_influential(result))
     return Report(
-        subject(result),
-        _answer(result),
-        [*blocks, _residual_chart(result), *influential],
-        result.notes,
-        lambda: _charts(result),
+        subject(result), _answer(result), blocks, result.notes, lambda: all_charts(result)
     )
 
 
@@ -44,117 +44,106 @@ def _named_checks(result: Diagnosis) -> list[tuple[str, str, Check]]:
 
 
 def _answer(result: Diagnosis) -> str:
-    model, checks = result.model, _named_checks(result)
+    model = result.model
     decimals = r2_decimals([model.r2])
-    answer = f"R² {fixed(model.r2, decimals)}"
+    figures = [f"R² {fixed(model.r2, decimals)}", adjusted(model)]
     if model.r2_low is not None:
-        answer += f" (95%: {fixed(model.r2_low, decimals)} to {fixed(model.r2_high, decimals)})"
-    answer += f", {adjusted(model)}"
-    answer += f", cross-validated R² {fixed(model.cv_r2, decimals)}." if result.cv else "."
+        figures[0] += f" (95%: {fixed(model.r2_low, decimals)} to {fixed(model.r2_high, decimals)})"
+    if result.cv:
+        figures.append(f"cross-validated R² {fixed(model.cv_r2, decimals)}")
+    if result.test:
+        figures.append(f"test R² {fixed(model.test_r2, decimals)}")
+    sentences = [", ".join(figures), _finding(result)]
+    if model.flagged:
+        sentences.append(f"Flagged: {listed(model.flagged)}")
+    if fragile := listed(effect.feature for effect in model.effects if effect.verdict == "fragile"):
+        sentences.append(f"Fragile: {fragile}")
+    return " ".join(f"{sentence}." for sentence in sentences)
+
+
+def _finding(result: Diagnosis) -> str:
+    checks = _named_checks(result)
     if problems := [found for _, found, check in checks if check.status == "problem"]:
-        answer += f" The checks find {listed(problems)}."
-    elif any(check.status != "undefined" for _, _, check in checks):
-        answer += " The checks find nothing that matters."
-    return answer + f" Flagged: {listed(model.flagged)}." * bool(model.flagged)
+        return f"The checks find {listed(problems)}"
+    if all(check.status == "undefined" for _, _, check in checks):
+        return "The checks cannot tell"
+    return "The checks find nothing that matters"
 
 
-def _features(result: Diagnosis) -> Table:
+def _features(result: Diagnosis) -> Grid:
     effects = result.model.effects
     names = [effect.feature for effect in effects]
-    return Table(
+    vif = [significant(result.vif_per_df[name], 3) for name in names]
+    return Grid(
         "Features",
         [
-            Column("Feature", names),
-            Column("Verdict", [effect.verdict for effect in effects]),
-            Column("Share of R²", [fixed(result.shares[name]) for name in names], True, spare=1),
-            Column("ΔAdj. R²", [delta(effect.delta_adj_r2) for effect in effects], numeric=True),
-            Column("VIF", [significant(result.vif[name], 3) for name in names], True, spare=2),
-            Column("Overlaps", [", ".join(result.overlaps[name]) for name in names], spare=3),
+            Field("Feature", names),
+            Field("Verdict", [effect.verdict for effect in effects]),
+            Field("Share of R²", [fixed(result.shares[name]) for name in names], True, spare=1),
+            Field("ΔAdj. R²", [delta(effect.delta_adj_r2) for effect in effects], numeric=True),
+            Field("VIF/df" if any(e.df > 1 for e in effects) else "VIF", vif, True, spare=2),
+            Field("Overlaps", [", ".join(result.overlaps[name]) for name in names], spare=3),
         ],
         [_MARKS.get(effect.verdict, "") for effect in effects],
-        [_TONES.get(effect.verdict, "plain") for effect in effects],
+        [_tone(effect) for effect in effects],
     )
 
 
-def _coefficients(result: Diagnosis) -> Table:
+def _tone(effect: Effect) -> Tone:
+    return "warn" if effect.doubts else _TONES.get(effect.verdict, "plain")
+
+
+def _doubts(result: Diagnosis) -> Grid:
+    effects = [effect for effect in result.model.effects if effect.doubts]
+    fields = [
+        Field("Feature", [effect.feature for effect in effects]),
+        Field("", [advice(result.model, effect) for effect in effects]),
+    ]
+    return Grid("Doubts", fields, [_MARKS[e.verdict] for e in effects], list(map(_tone, effects)))
+
+
+def _coefficients(result: Diagnosis) -> Grid:
     rows = result.coefficients
-    return Table(
-        "Coefficients" + ", with HC3 errors" * result.robust,
+    references = listed((f"{name} from {label}" for name, label in result.references.items()), 20)
+    return Grid(
+        "Coefficients" if result.se == "classical" else f"Coefficients, with {errors(result)}",
         [
-            Column("Term", [row.term for row in rows]),
-            Column("Estimate", [significant(row.estimate) for row in rows], numeric=True),
-            Column("Std. error", [significant(row.se) for row in rows], numeric=True),
-            Column("p", [p_value(row.p) for row in rows], numeric=True),
-            Column("95% from", [significant(row.low) for row in rows], numeric=True, spare=1),
-            Column("to", [significant(row.high) for row in rows], numeric=True, spare=1),
+            Field("Term", [row.term for row in rows]),
+            Field("Estimate", [significant(row.estimate) for row in rows], numeric=True),
+            Field("Std. error", [significant(row.se) for row in rows], numeric=True),
+            Field("p", [p_value(row.p) for row in rows], numeric=True),
+            Field("95% from", [significant(row.low) for row in rows], numeric=True, spare=1),
+            Field("to", [significant(row.high) for row in rows], numeric=True, spare=1),
         ],
+        caption=f"Labels are measured from a reference: {references}." if references else "",
     )
 
 
-def _checks(result: Diagnosis) -> Table:
+def _checks(result: Diagnosis) -> Grid:
     names, _, checks = zip(*_named_checks(result), strict=True)
-    return Table(
+    return Grid(
         "Checks",
         [
-            Column("Test", names),
-            Column("Finding", [check.message for check in checks], prose=True),
-            Column("Value", [significant(check.statistic, 3) for check in checks], True, spare=1),
-            Column("p", ["" if c.p is None else p_value(c.p) for c in checks], numeric=True),
+            Field("Test", names),
+            Field("Finding", [check.message for check in checks], prose=True),
+            Field("Value", [significant(check.statistic, 3) for check in checks], True, spare=1),
+            Field("p", ["" if c.p is None else p_value(c.p) for c in checks], numeric=True),
         ],
         [_MARKS.get(check.status, "") for check in checks],
         [_TONES.get(check.status, "plain") for check in checks],
     )
 
 
-def _influential(result: Diagnosis) -> Table:
+def _influential(result: Diagnosis) -> Grid:
     rows = result.influential
-    return Table(
+    actual = [float(row.values[result.target]) for row in rows]
+    return Grid(
         "Most influential rows",
         [
-            Column("Line", [str(row.line) for row in rows], numeric=True),
-            Column("Cook's D", [significant(row.cooks_d, 3) for row in rows], numeric=True),
-            Column("Leverage", [significant(row.leverage, 3) for row in rows], numeric=True),
-            Column("Studentized", [fixed(row.studentized, 2) for row in rows], numeric=True),
+            Field("Line", [str(row.line) for row in rows], numeric=True),
+            Field("Actual", list(map(significant, actual)), numeric=True, spare=1),
+            Field("Cook's D", [significant(row.cooks_d, 3) for row in rows], numeric=True),
+            Field("Leverage", [significant(row.leverage, 3) for row in rows], numeric=True),
+            Field("Studentized", [fixed(row.studentized, 2) for row in rows], numeric=True),
         ],
-    )
-
-
-def _scatter(x: list[float], y: list[float], slope: float | None) -> list[Series]:
-    """Points, over a guide through the origin."""
-    points = Series("", x, y, "dots", "blue")
-    ends = [min(x), max(x)]
-    if slope is None:
-        return [points]
-    return [Series("", ends, [slope * end for end in ends], "guide", "grey"), points]
-
-
-def _residual_chart(result: Diagnosis) -> Chart:
-    sample = result.sample
-    series = _scatter(sample.fitted.tolist(), sample.residuals.tolist(), 0)
-    return Chart("Residuals against fitted", f"Fitted {result.target}", "Residual", series)
-
-
-def _charts(result: Diagnosis) -> list[Chart]:
-    sample = result.sample
-    quantiles = _scatter(sample.normal_quantiles.tolist(), sample.residual_quantiles.tolist(), 1)
-    agreement = _scatter(sample.fitted.tolist(), sample.actual.tolist(), 1)
-    return [
-        _residual_chart(result),
-        Chart("Normal Q-Q", "Normal quantile", "Standardised residual", quantiles),
-        Chart("Actual against fitted", f"Fitted {result.target}", result.target, agreement),
-        *(_feature_chart(result, feature) for feature in sample.features),
-    ]
-
-
-def _feature_chart(result: Diagnosis, feature: FeatureValues) -> Chart:
-    x = feature.values.tolist()
-    ticks = [(float(at), label) for at, label in enumerate(feature.labels)]
-    if feature.labels:
-        x = [at + (row * 0.618 % 1 - 0.5) * 0.4 for row, at in enumerate(x)]  # spread the dots
-    if feature.is_date:
-        days = (min(x) + (max(x) - min(x)) * share for share in (0.1, 0.5, 0.9))
-        ticks = [(day, str(datetime.date(1970, 1, 1) + datetime.timedelta(day))) for day in days]
-    series = _scatter(x, result.sample.actual.tolist(), None)
-    return Chart(
-        f"{result.target} against {feature.name}", feature.name, result.target, series, ticks
     )

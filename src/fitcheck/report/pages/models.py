@@ -1,85 +1,136 @@
-"""The parts that every report on several models shares."""
+"""The parts that every report on models shares."""
 
 from collections.abc import Collection, Sequence
 
-from fitcheck.analysis.comparison import Comparison, Fitted
-from fitcheck.analysis.models import Model
+from fitcheck.analysis.results import comparison
+from fitcheck.analysis.results.comparison import Judged, Setting
+from fitcheck.analysis.results.models import Effect, Model
+from fitcheck.analysis.study.counts import RowCounts
 from fitcheck.notes import counted
-from fitcheck.report.document import Chart, Colour, Column, Series, Style, Table, Tone
+from fitcheck.report.document import Chart, Colour, Field, Grid, Series, Tone
 from fitcheck.report.text import BEST, FLAG, fixed, r2_decimals
 
-_MOST_TICKS = 12
-_FIGURES: list[tuple[str, str, Colour]] = [
+CRITERIA = {
+    "adj-r2": "adjusted R²",
+    "aic": "AIC",
+    "aicc": "AICc",
+    "bic": "BIC",
+    "cp": "Cp",
+    "cv": "cross-validated R²",
+    "test": "test R²",
+}
+KINDS_OF_R2: list[tuple[str, str, Colour]] = [
     ("r2", "R²", "blue"),
     ("adj_r2", "adjusted R²", "orange"),
     ("cv_r2", "cross-validated R²", "purple"),
+    ("test_r2", "test R²", "sky"),
 ]
+_MOST_TICKS = 12
 
 
-def subject(result: Fitted) -> str:
-    parts = [result.target, result.source, counted(result.rows.used, "row")]
-    parts += [f"weighted by {result.weights}"] * bool(result.weights)
-    return " · ".join(parts + ["no intercept"] * (not result.intercept))
+def rows_used(rows: RowCounts, where: Sequence[str], held_out: int = 0) -> list[str]:
+    """For the first line of a report."""
+    used = counted(rows.used, "row")
+    if rows.are_many_lost(held_out):
+        used = f"{rows.used:,} of {counted(rows.read, 'row')}"
+    parts = [f"{used}, {held_out:,} held out" if held_out else used]
+    if where:
+        conditions = [f"({each})" if " or " in each and len(where) > 1 else each for each in where]
+        parts.append(f"where {' and '.join(conditions)}")
+    return parts
 
 
-def best_model(result: Comparison) -> Model | None:
-    return next((model for model in result.models if model.name == result.best), None)
+def subject(result: Setting) -> str:
+    held_out = result.held_out if isinstance(result, Judged) else 0
+    parts = [result.target, result.source, *rows_used(result.rows, result.where, held_out)]
+    if result.weights:
+        parts.append(f"weighted by {result.weights}")
+    if not result.intercept:
+        parts.append("no intercept")
+    if isinstance(result, Judged) and result.se != "classical":
+        parts.append(errors(result))
+    return " · ".join(parts)
+
+
+def errors(result: Judged) -> str:
+    if result.se == "cluster":
+        return f"errors clustered by {result.cluster}"
+    if result.se == "hac":
+        return f"Newey-West errors with {counted(result.lags or 0, 'lag')}"
+    return "classical errors" if result.se == "classical" else f"{result.se.upper()} errors"
 
 
 def adjusted(model: Model) -> str:
     return f"adjusted R² {fixed(model.adj_r2, r2_decimals([model.adj_r2]))}"
 
 
-def model_table(
-    result: Comparison,
+def overturned(result: comparison.Series) -> str:
+    """A further sentence for the headline, if new rows favour another model."""
+    best, winner = result.best_model, comparison.best_by("test_r2", result.models)
+    if not best or not winner or winner.test_r2 == best.test_r2:
+        return ""
+    figures = f"test R² {fixed(winner.test_r2)} against {fixed(best.test_r2)}"
+    return f" But on new rows {winner.name} does better ({figures})."
+
+
+def advice(model: Model, effect: Effect) -> str:
+    """What to do about a feature, or nothing."""
+    if effect.doubts:
+        message = effect.doubts[0].message.removesuffix(".")
+        return message[0].lower() + message[1:]
+    if effect.verdict != "flagged":
+        return "could be chance" if effect.verdict == "weak" else ""
+    joint = model.flagged_together
+    action = "drop one at a time" if joint and not joint.drop_together else "drop it"
+    return f"{action}: {effect.covered_by} covers it" if effect.covered_by else action
+
+
+def model_grid(
+    result: comparison.Series,
     models: Sequence[Model],
-    features: Column,
-    figures: Sequence[Column],
+    features: Field,
+    figures: Sequence[Field],
     title: str = "",
     flagged: Collection[str] = (),
-) -> Table:
-    """A row for each model: its R² and adjusted R², then the other figures."""
+) -> Grid:
+    """A row for each model: its kinds of R², then the other figures."""
     decimals = r2_decimals(model.r2 for model in models)
-    columns = [
-        Column("Model", [model.name for model in models]),
-        features,
-        Column("R²", [fixed(model.r2, decimals) for model in models], numeric=True),
-        Column("Adj. R²", [fixed(model.adj_r2, decimals) for model in models], numeric=True),
-    ]
+    kinds = {"R²": "r2", "Adj. R²": "adj_r2"}
     if result.cv:
-        columns.append(Column("CV R²", [fixed(m.cv_r2, decimals) for m in models], numeric=True))
-    marks = [BEST if m.name == result.best else FLAG * (m.name in flagged) for m in models]
+        kinds["CV R²"] = "cv_r2"
+    if result.test:
+        kinds["Test R²"] = "test_r2"
+    fields = [Field("Model", [model.name for model in models]), features]
+    for heading, name in kinds.items():
+        fields.append(Field(heading, [fixed(getattr(m, name), decimals) for m in models], True))
+    marks_by_name = dict.fromkeys(flagged, FLAG)
+    if result.best and len(result.models) > 1:
+        marks_by_name[result.best] = BEST
+    marks = [marks_by_name.get(model.name, "") for model in models]
     tones: dict[str, Tone] = {BEST: "good", FLAG: "bad", "": "plain"}
-    return Table(title, [*columns, *figures], marks, [tones[mark] for mark in marks])
+    return Grid(title, [*fields, *figures], marks, [tones[mark] for mark in marks])
 
 
-def criterion(heading: str, models: Sequence[Model], spare: int) -> Column:
+def criterion(heading: str, models: Sequence[Model], spare: int) -> Field:
     cells = [fixed(getattr(model, heading.lower()), 1) for model in models]
-    return Column(heading, cells, numeric=True, spare=spare)
+    return Field(heading, cells, numeric=True, spare=spare)
 
 
-def r2_chart(result: Comparison, title: str, falls: Collection[str] = ()) -> Chart:
-    """R² and adjusted R² against the number of features."""
+def r2_chart(result: comparison.Series, title: str, falls: Collection[str] = ()) -> Chart:
+    """The kinds of R² against the number of features."""
     sizes = [len(model.features) for model in result.models]
 
-    def marks(names: Collection[str | None]) -> tuple[list[float], list[float]]:
-        marked = [model for model in result.models if model.name in names]
-        return [len(m.features) for m in marked], [m.adj_r2 or 0 for m in marked]
+    def points(models: Sequence[Model], figure: str) -> tuple[list[float], list[float]]:
+        known = [model for model in models if getattr(model, figure) is not None]
+        return [len(m.features) for m in known], [getattr(m, figure) for m in known]
 
+    falling = [model for model in result.models if model.name in set(falls)]
+    best = [result.best_model] if result.best_model else []
     series = [
-        *figure_series(result, sizes, "line"),
-        Series("adjusted R² falls", *marks(falls), "flag", "red"),
-        Series("best", *marks([result.best]), "best", "green"),
+        Series(label, *points(result.models, figure), "line", colour)
+        for figure, label, colour in KINDS_OF_R2
     ]
+    series.append(Series("adjusted R² falls", *points(falling, "adj_r2"), "flag", "red"))
+    series.append(Series("best", *points(best, "adj_r2"), "best", "green"))
     ticks = [(size, str(size)) for size in sizes[:: -(-len(sizes) // _MOST_TICKS)]]
     return Chart(title, "Number of features", "R²", [each for each in series if each.x], ticks)
-
-
-def figure_series(result: Comparison, places: Sequence[float], style: Style) -> list[Series]:
-    """A series for each kind of R² that any model has."""
-    series = []
-    for figure, label, colour in _FIGURES:
-        values = (getattr(model, figure) for model in result.models)
-        if points := {x: y for x, y in zip(places, values, strict=True) if y is not None}:
-            series.append(Series(label, list(points), list(points.values()), style, colour))
-    return series

@@ -1,10 +1,11 @@
 """The report of `score`."""
 
+from dataclasses import replace
 from itertools import cycle
 
 from fitcheck.analysis.score import Score
-from fitcheck.notes import counted
-from fitcheck.report.document import Chart, Colour, Column, Report, Series, Table
+from fitcheck.report.document import Chart, Colour, Field, Grid, Report, Series
+from fitcheck.report.pages.models import rows_used
 from fitcheck.report.text import BEST, fixed, r2_decimals, significant
 
 _COLOURS: list[Colour] = ["blue", "orange", "green", "purple", "sky", "red"]
@@ -14,35 +15,38 @@ def report(result: Score) -> Report:
     found = result.predictions
     best = next(each for each in found if each.name == result.best)
     decimals = r2_decimals(each.r2 for each in found)
-    names = Column("Prediction", [each.name for each in found])
+    names = Field("Prediction", [each.name for each in found])
     adjusted = [fixed(each.adj_r2, decimals) for each in found if result.predictors is not None]
-    fit = Table(
+    fit = Grid(
         "",
         [
             names,
-            Column("R²", [fixed(each.r2, decimals) for each in found], numeric=True),
-            Column("Adj. R²", adjusted, numeric=True),
+            Field("R²", [fixed(each.r2, decimals) for each in found], numeric=True),
+            Field("Adj. R²", adjusted, numeric=True),
             *(_figures(result, name, spare) for spare, name in enumerate(["RMSE", "MAE", "Bias"])),
         ],
-        [BEST * (each is best and len(found) > 1) for each in found],
+        [BEST if each is best and len(found) > 1 else "" for each in found],
         ["good" if each is best else "plain" for each in found],
     )
-    sums = Table(
+    sums = Grid(
         "Sums of squares",
         [names, *(_figures(result, name, int(name == "ESS")) for name in ["RSS", "ESS", "TSS"])],
     )
     answer = (
-        f"{'Best: ' * (len(found) > 1)}{best.name} has R² {fixed(best.r2, decimals)}, "
+        f"{'Best: ' if len(found) > 1 else ''}{best.name} has R² {fixed(best.r2, decimals)}, "
         f"and misses by {significant(best.mae)} on average."
     )
-    subject = f"{result.actual} · {result.source} · {counted(result.rows.used, 'row')}"
+    subject = " · ".join([result.actual, result.source, *rows_used(result.rows, result.where)])
     chart = _chart(result)
-    return Report(subject, answer, [fit, sums, chart], result.notes, lambda: [chart])
+    notes = [note for note in result.notes if note.code != "sums_differ"]
+    differ = " ".join(note.message for note in result.notes if note not in notes)
+    details = [replace(sums, caption=differ)]
+    return Report(subject, answer, [fit, chart], notes, lambda: [chart], details)
 
 
-def _figures(result: Score, heading: str, spare: int = 0) -> Column:
+def _figures(result: Score, heading: str, spare: int = 0) -> Field:
     cells = [significant(getattr(each, heading.lower())) for each in result.predictions]
-    return Column(heading, cells, numeric=True, spare=spare)
+    return Field(heading, cells, numeric=True, spare=spare)
 
 
 def _chart(result: Score) -> Chart:

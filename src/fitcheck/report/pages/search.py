@@ -2,68 +2,87 @@
 
 from collections.abc import Sequence
 
-from fitcheck.analysis.models import Model
+from fitcheck.analysis.results.models import Model
 from fitcheck.analysis.search import Search
-from fitcheck.notes import counted, listed
-from fitcheck.report.document import Chart, Code, Column, Report, Table
+from fitcheck.notes import Note, counted, listed
+from fitcheck.report.document import Chart, Code, Field, Grid, Report
 from fitcheck.report.pages.models import (
+    CRITERIA,
     adjusted,
-    best_model,
     criterion,
-    model_table,
+    model_grid,
+    overturned,
     r2_chart,
     subject,
 )
 
-_CRITERIA = {"adj-r2": "adjusted R²", "aic": "AIC", "bic": "BIC", "cp": "Cp"}
 _MOST_SIZES, _FIRST_SIZES = 25, 12
+_LONGEST_COMMAND = 320
+_MOST_DOUBTS = 3
 
 
 def report(result: Search, command: str = "") -> Report:
     """`command` is the compare command for the finalists."""
-    models, best = _shown(result), best_model(result)
+    models, best = _shown(result), result.best_model
     title = f"{len(models)} of {len(result.models)} sizes (--format csv has all)"
     chart = r2_chart(result, "The best subset of each size")
     steps = [_against(model, last) for last, model in zip([None, *models], models, strict=False)]
-    blocks: list[Table | Code | Chart] = [
+    blocks: list[Grid | Code | Chart] = [
         chart,
-        _table(result, models, steps, title if len(models) < len(result.models) else ""),
+        _grid(result, models, steps, title if len(models) < len(result.models) else ""),
     ]
-    if others := result.runners_up:
-        blocks.append(_table(result, others, [_against(m, best) for m in others], "Runners-up"))
-    if command:
+    if best and (others := result.runners_up):
+        blocks.append(_grid(result, others, [_against(m, best) for m in others], "Runners-up"))
+    if 0 < len(command) <= _LONGEST_COMMAND:
         blocks.append(Code("Compare the finalists", command))
-    return Report(subject(result), _answer(result), blocks, result.notes, lambda: [chart])
+    notes = [*_doubts(best), *(note for note in result.notes if note.code != "test_prefers")]
+    return Report(subject(result), _answer(result), blocks, notes, lambda: [chart])
 
 
 def _shown(result: Search) -> Sequence[Model]:
     """Of a long list, the smallest models, those near the best, and the finalists."""
-    models, best = result.models, best_model(result)
-    if len(models) <= _MOST_SIZES or not best:
+    models, best = result.models, result.best_model
+    if len(models) <= _MOST_SIZES:
         return models
-    near = models.index(best)
-    finalists = {finalist.partition("=")[0] for finalist in result.finalists}
+    near = models.index(best) if best else 0
     return [
         model
-        for at, model in enumerate(models)
-        if at < _FIRST_SIZES or abs(at - near) <= 2 or model.name in finalists
+        for place, model in enumerate(models)
+        if place < _FIRST_SIZES or abs(place - near) <= 2 or model.name in result.finalist_names
     ]
 
 
 def _answer(result: Search) -> str:
-    by = _CRITERIA[result.by]
-    if not (best := best_model(result)):
+    by = CRITERIA[result.by]
+    if any(note.code == "no_better_than_chance" for note in result.notes):
+        return "No subset does better than chance."
+    if not (best := result.best_model):
         return f"No subset can be judged by {by}."
     found = "Best" if result.exact else "Best found so far"
     size = counted(len(best.features), "feature")
     features = listed(best.features, most=100)
-    return f"{found} by {by}: {best.name} ({adjusted(best)}), with {size}: {features}."
+    answer = f"{found} by {by}: {best.name} ({adjusted(best)}), with {size}: {features}."
+    return answer + overturned(result)
 
 
-def _table(result: Search, models: Sequence[Model], features: list[str], title: str) -> Table:
-    chosen = "BIC" if result.by == "adj-r2" else _CRITERIA[result.by]
-    figures = [criterion(chosen, models, spare=int(result.by == "adj-r2"))]
-    return model_table(result, models, Column("Features", features, prose=True), figures, title)
+def _doubts(best: Model | None) -> list[Note]:
+    """One line for each doubt about the features of the best model."""
+    features: dict[str, list[str]] = {}
+    messages: dict[str, str] = {}
+    for effect in best.effects if best else ():
+        if effect.verdict == "fragile":
+            features.setdefault(effect.doubts[0].code, []).append(effect.feature)
+            messages.setdefault(effect.doubts[0].code, effect.doubts[0].message)
+    return [
+        Note(code, f"The case for {listed(names, _MOST_DOUBTS)} is fragile. {messages[code]}")
+        for code, names in features.items()
+    ]
+
+
+def _grid(result: Search, models: Sequence[Model], features: list[str], title: str) -> Grid:
+    is_default = result.by == "adj-r2"
+    figures = [criterion("BIC" if is_default else CRITERIA[result.by], models, int(is_default))]
+    return model_grid(result, models, Field("Features", features, prose=True), figures, title)
 
 
 def _against(model: Model, other: Model | None) -> str:
@@ -71,10 +90,12 @@ def _against(model: Model, other: Model | None) -> str:
     whole = ", ".join(model.features)
     if other is None or len(model.features) <= 2:
         return whole
-    own, theirs = set(model.features), set(other.features)
-    added = ", ".join(name for name in model.features if name not in theirs)
-    dropped = ", ".join(name for name in other.features if name not in own)
-    change = other.name + f" + {added}" * bool(added) + f" without {dropped}" * bool(dropped)
-    if len(own - theirs) > _FIRST_SIZES:
-        return counted(len(own), "feature")
+    ours, theirs = set(model.features), set(other.features)
+    if len(ours - theirs) > _FIRST_SIZES:
+        return counted(len(ours), "feature")
+    change = other.name
+    if added := ", ".join(name for name in model.features if name not in theirs):
+        change += f" + {added}"
+    if dropped := ", ".join(name for name in other.features if name not in ours):
+        change += f" without {dropped}"
     return change if len(change) < len(whole) else whole

@@ -1,0 +1,82 @@
+"""What does this model expect for these rows?"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Unpack
+
+import pandas as pd
+
+from fitcheck.analysis.advice.notes import model_notes
+from fitcheck.analysis.prediction.predictor import Predictor
+from fitcheck.analysis.prediction.rows import (
+    PredictedRow,
+    PredictedRows,
+    for_new_rows,
+    predicted_rows,
+)
+from fitcheck.analysis.results.comparison import Setting, setting_of
+from fitcheck.analysis.results.estimates import estimates_of
+from fitcheck.analysis.results.result import NOT_IN_JSON
+from fitcheck.analysis.results.summaries import figures_of
+from fitcheck.analysis.results.validation import validate
+from fitcheck.analysis.study.options import ModelOptions, checked
+from fitcheck.analysis.study.plan import Request
+from fitcheck.analysis.study.study import open_study
+from fitcheck.model.terms.lists import Features
+from fitcheck.notes import Note
+from fitcheck.reading.sources.opening import Data
+
+
+@dataclass(frozen=True)
+class Predictions(Setting):
+    """A prediction for each row. `predicts` is the target in its own units."""
+
+    features: tuple[str, ...]
+    predicts: str
+    r2: float
+    adj_r2: float | None
+    notes: tuple[Note, ...]
+    predictions: Sequence[PredictedRow]
+    are_new: bool = field(metadata=NOT_IN_JSON)
+    table: PredictedRows = field(metadata=NOT_IN_JSON, repr=False, compare=False)
+
+    def unasked(self) -> Collection[str]:
+        return ["leverage", "cooks_d"] if self.are_new else []
+
+    def to_frame(self) -> pd.DataFrame:
+        """Every input row, with the predictions as further columns. A DataFrame keeps its index."""
+        return self.table.to_frame()
+
+
+def predict(
+    data: Data,
+    target: str,
+    features: Features,
+    *,
+    new: Data | None = None,
+    **options: Unpack[ModelOptions],
+) -> Predictions:
+    """Fit one model, and predict its own rows or those in `new`, with 95% intervals."""
+    chosen = replace(checked(options, ModelOptions), errors="classical")
+    request = Request(str(target), [("the model", features)], keeps_rows=True)
+    with open_study(data, request, chosen) as study:
+        (estimate,) = estimates = estimates_of(study, study.plan.models)
+        (model,) = figures_of(estimates, validate(study, [estimate.fit]))
+        predictor, notes = Predictor(estimate.fit, study.sample, study.fitted_rows), []
+        if new is None:
+            table, lessons = study.shaping.table, study.shaping.lessons
+            recipe = study.factor.specification.recipe
+            rows = predicted_rows(predictor, data, table, lambda: recipe, lessons, are_fitted=True)
+        else:
+            rows, notes = for_new_rows(predictor, new, chosen.reading)
+    return Predictions(
+        **setting_of(study),
+        features=model.features,
+        predicts=predictor.target,
+        r2=model.r2,
+        adj_r2=model.adj_r2,
+        notes=(*rows.notes(), *model_notes(study, [model]), *study.notes, *notes),
+        predictions=rows,
+        are_new=new is not None,
+        table=rows,
+    )

@@ -1,0 +1,1 @@
+"""The parts of `predict`, and the accuracy of any predictions."""

@@ -1,0 +1,1 @@
+"""The figures of models, and the frozen results that hold them."""

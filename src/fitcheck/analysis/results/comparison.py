@@ -1,0 +1,162 @@
+"""Several models of one target, side by side: the result of compare, curve and search."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from fitcheck.analysis.results.estimates import Estimate
+from fitcheck.analysis.results.models import Model
+from fitcheck.analysis.results.result import NOT_IN_JSON, Result, plain
+from fitcheck.analysis.results.validation import TestRows
+from fitcheck.analysis.study.counts import RowCounts
+from fitcheck.analysis.study.study import Study
+from fitcheck.notes import Note
+from fitcheck.tolerances import TIE
+
+FIGURES = {
+    "adj-r2": "adj_r2",
+    "aic": "aic",
+    "aicc": "aicc",
+    "bic": "bic",
+    "cp": "cp",
+    "cv": "cv_r2",
+    "test": "test_r2",
+}
+"""The figure behind each value of --by."""
+
+
+@dataclass(frozen=True)
+class Nested:
+    """A model, against one that it contains."""
+
+    from_: str
+    to: str
+    added: tuple[str, ...]
+    df: int
+    delta_r2: float
+    delta_adj_r2: float | None
+    f: float | None
+    wald_f: float | None
+    p: float | None
+
+
+@dataclass(frozen=True)
+class Setting(Result):
+    """What was fitted, and on which rows."""
+
+    source: str = field(metadata=NOT_IN_JSON)
+    target: str
+    weights: str | None
+    intercept: bool
+    where: tuple[str, ...]
+    time: str | None
+    cluster: str | None
+    rows: RowCounts
+
+
+@dataclass(frozen=True)
+class Judged(Setting):
+    """And how it was judged."""
+
+    cv: str | int | None
+    se: str
+    lags: int | None
+    test: TestRows | None
+    held_out: int = field(metadata=NOT_IN_JSON)
+
+    def unasked(self) -> Collection[str]:
+        unasked = ["cp", "Model.coefficients"]
+        if not self.cv:
+            unasked.append("cv_r2")
+        if not self.test:
+            unasked += ["test_r2", "test_rmse", "test_mae"]
+        return unasked
+
+
+@dataclass(frozen=True)
+class Series(Judged):
+    """Models fitted on the same rows. `best` is a name, or None if no model can be judged."""
+
+    best: str | None
+    models: tuple[Model, ...]
+    nested: tuple[Nested, ...]
+    notes: tuple[Note, ...]
+
+    @property
+    def flagged(self) -> tuple[str, ...]:
+        """The features that any model flags."""
+        return tuple(dict.fromkeys(name for model in self.models for name in model.flagged))
+
+    @property
+    def best_model(self) -> Model | None:
+        return next((model for model in self.models if model.name == self.best), None)
+
+    def records(self) -> list[dict[str, Any]]:
+        without = [*self.unasked(), "effects", "flagged_together", "coefficients"]
+        return [
+            {
+                **{
+                    key: ", ".join(value) if isinstance(value, list) else value
+                    for key, value in plain(model, without).items()
+                },
+                "best": model.name == self.best,
+            }
+            for model in self.models
+        ]
+
+
+def setting_of(study: Study) -> dict[str, Any]:
+    """The fields of `Setting`."""
+    recipe, time = study.plan.recipe, study.layout.time
+    return {
+        "source": study.shaping.table.name,
+        "target": recipe.target.name,
+        "weights": recipe.weights.name if recipe.weights else None,
+        "intercept": study.factor.intercept,
+        "where": tuple(each.name for each in recipe.filters),
+        "time": time.name if time else None,
+        "cluster": recipe.cluster.name if recipe.cluster else None,
+        "rows": study.rows,
+    }
+
+
+def judged_by(study: Study, test: TestRows | None) -> dict[str, Any]:
+    """The fields of `Judged`."""
+    return setting_of(study) | {
+        "cv": study.options.cv,
+        "se": study.errors.kind,
+        "lags": study.errors.lags if study.errors.kind == "hac" else None,
+        "test": test,
+        "held_out": test.rows if test and study.options.holdout else 0,
+    }
+
+
+def best_by(figure: str, models: Sequence[Model]) -> Model | None:
+    """The model with the best value of a figure, the smallest on a tie."""
+    sign = -1 if figure.endswith("r2") else 1
+    scored = [
+        (sign * value, model) for model in models if (value := getattr(model, figure)) is not None
+    ]
+    lowest = min((score for score, _ in scored), default=0)
+    tied = [model for score, model in scored if score <= lowest + TIE * max(1, abs(lowest))]
+    return min(tied, key=lambda model: (model.df_model, len(model.features)), default=None)
+
+
+def nested_tests(estimates: Sequence[Estimate], extends: Mapping[str, str]) -> Iterator[Nested]:
+    """Each model against the largest that it contains, and each step typed with '+' or '-'."""
+    by_name = {each.name: each for each in estimates}
+    by_size = sorted(estimates, key=lambda each: (-each.fit.rank, -len(each.terms), each.fit.rss))
+    pairs = {}
+    for outer in estimates:
+        if before := by_name.get(extends.get(outer.name, "")):
+            for small, large in ((before, outer), (outer, before)):
+                if small.span < large.span:
+                    pairs[small.name, large.name] = small, large
+        if inner := next((other for other in by_size if other.span < outer.span), None):
+            pairs[inner.name, outer.name] = inner, outer
+    return (nested_test(inner, outer) for inner, outer in pairs.values())
+
+
+def nested_test(inner: Estimate, outer: Estimate, added: Sequence[str] = ()) -> Nested:
+    added = added or [term.name for term in outer.terms if not term.monomials <= inner.span]
+    return Nested(inner.name, outer.name, tuple(added), **vars(outer.beyond(inner.fit)))

@@ -1,0 +1,146 @@
+"""From estimates to the figures of each model, and the verdict on each of its features."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import Any
+
+from fitcheck import metrics
+from fitcheck.analysis.advice.doubts import with_doubts
+from fitcheck.analysis.advice.evidence import Evidence
+from fitcheck.analysis.results.estimates import Estimate
+from fitcheck.analysis.results.models import (
+    Change,
+    Effect,
+    JointTest,
+    Model,
+    Verdict,
+    is_significant,
+    lowers_adjusted_r2,
+)
+from fitcheck.analysis.results.validation import Validation
+from fitcheck.analysis.study.study import Study
+from fitcheck.model.fit.fit import projections
+from fitcheck.model.fit.interval import r2_interval
+from fitcheck.model.rows.sample import MOST_CELLS, Sample, rows_for
+from fitcheck.model.terms.term import Term
+
+MOST_FEATURES_IN_DETAIL = 100
+_TWIN = 0.7
+_CELLS_FOR_ALL_MODELS = 2 * MOST_CELLS
+
+
+def figures_of(estimates: Sequence[Estimate], validation: Validation) -> tuple[Model, ...]:
+    """The models without their effects and intervals, which cost far more."""
+    models = [_figures(*pair) for pair in zip(estimates, validation.figures, strict=True)]
+    weights = metrics.akaike_weights([model.aicc for model in models])
+    return tuple(replace(m, aicc_weight=weight) for m, weight in zip(models, weights, strict=True))
+
+
+def in_detail(
+    study: Study,
+    estimates: Sequence[Estimate],
+    models: Sequence[Model],
+    names: Collection[str] | None = None,
+) -> tuple[Model, ...]:
+    """Add effects, doubts and intervals to the models of these names, or to all."""
+    chosen = [each for each in estimates if names is None or each.name in names]
+    sample = sample_for(study, chosen)
+    rows = projections([each.fit for each in chosen], study.factor.design.rows(sample.cases))
+    found = {model.name: model for model in models}
+    for estimate, projection in zip(chosen, rows, strict=True):
+        evidence = Evidence(study, estimate.fit, sample, projection)
+        found[estimate.name] = _detailed(found[estimate.name], estimate, evidence)
+    return tuple(found.values())
+
+
+def worth_detail(models: Sequence[Model], leaders: Collection[str | None]) -> set[str]:
+    """In a long series of models, details would take the square of its length."""
+    is_short = max(len(model.features) for model in models) <= MOST_FEATURES_IN_DETAIL
+    return {model.name for model in models if is_short or model.name in leaders}
+
+
+def sample_for(study: Study, estimates: Sequence[Estimate]) -> Sample:
+    widest = max((len(each.fit.triangle.kept) for each in estimates), default=1)
+    width = max(widest, len(study.factor.design.scaling))
+    all_columns = max(sum(each.fit.rank for each in estimates), 1)
+    cells = min(MOST_CELLS, _CELLS_FOR_ALL_MODELS * width / all_columns)
+    return study.sample.within(rows_for(width, cells))
+
+
+def _figures(estimate: Estimate, validated: dict[str, Any]) -> Model:
+    fit, overall = estimate.fit, estimate.overall()
+    likelihood = (fit.rss, fit.factor.n, fit.rank, fit.factor.log_weights)
+    return Model(
+        name=estimate.name,
+        features=tuple([term.name for term in estimate.terms]),
+        df_model=fit.df_model,
+        df_resid=fit.df_resid,
+        r2=estimate.r2,
+        adj_r2=estimate.adjusted(),
+        r2_low=None,
+        r2_high=None,
+        rss=fit.rss,
+        rmse=metrics.rmse(fit.rss, fit.factor.n),
+        sigma=metrics.sigma(fit.rss, fit.df_resid),
+        aic=metrics.aic(*likelihood),
+        aicc=metrics.aicc(*likelihood),
+        bic=metrics.bic(*likelihood),
+        f=overall.f,
+        wald_f=overall.wald_f,
+        p=overall.p,
+        flagged=(),
+        flagged_together=None,
+        effects=(),
+        **validated,
+    )
+
+
+def _detailed(model: Model, estimate: Estimate, evidence: Evidence) -> Model:
+    study = evidence.study
+    effects = {term: _effect(estimate, term, evidence) for term in estimate.terms}
+    flagged = [term for term, effect in effects.items() if effect.verdict == "flagged"]
+    low = high = None
+    if model.f is not None and model.adj_r2 is not None:
+        low, high = r2_interval(
+            estimate.fit, model.adj_r2, evidence.rows, evidence.sample, study.errors, study.layout
+        )
+    return replace(
+        model,
+        r2_low=low,
+        r2_high=high,
+        flagged=tuple(term.name for term in flagged),
+        flagged_together=_joint_test(estimate, flagged) if len(flagged) > 1 else None,
+        effects=with_doubts(effects, evidence),
+    )
+
+
+def _effect(estimate: Estimate, term: Term, evidence: Evidence) -> Effect:
+    fit = estimate.fit
+    if (df := len(fit.columns[term])) and term in fit.wholes:
+        whole = fit.wholes[term].name
+        return Effect(term.name, df, None, None, None, None, None, "contained", (whole,))
+    change = estimate.along(evidence.directions(term))
+    verdict = _verdict(change)
+    related = tuple(other.name for other in fit.repeats(term)) if verdict == "redundant" else ()
+    closest = fit.closest(term) if verdict == "flagged" else None
+    twin = closest[0].name if closest and closest[1] >= _TWIN else None
+    return Effect(term.name, **vars(change), verdict=verdict, related=related, covered_by=twin)
+
+
+def _verdict(change: Change) -> Verdict:
+    if not change.df:
+        return "redundant"
+    if lowers_adjusted_r2(change.f):
+        return "flagged"
+    if change.p is None:
+        return "undefined"
+    return "helps" if is_significant(change.p) else "weak"
+
+
+def _joint_test(estimate: Estimate, flagged: Sequence[Term]) -> JointTest:
+    directions = estimate.fit.directions(flagged)
+    change = estimate.along(directions)
+    without = estimate.adjusted(estimate.fit.gain(directions), change.df)
+    return JointTest(
+        change.df, change.f, change.wald_f, change.p, without, lowers_adjusted_r2(change.f)
+    )

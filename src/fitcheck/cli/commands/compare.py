@@ -1,0 +1,67 @@
+"""fitcheck compare"""
+
+from typing import Annotated, Any
+
+from typer import Option
+
+from fitcheck.cli.job import Flagged, run
+from fitcheck.cli.options import FITTING, JUDGING, PLOT, READING, ROWS, File, Target, with_options
+from fitcheck.errors import FitcheckError
+
+
+@with_options(PLOT | ROWS | JUDGING | FITTING | READING)
+def compare(
+    file: File,
+    target: Target,
+    models: Annotated[
+        list[str],
+        Option("--models", "-m", metavar="MODEL...", help="One or more lists of features."),
+    ],
+    coefficients: Annotated[
+        bool, Option("--coefficients", help="Add the coefficients, side by side.")
+    ] = False,
+    by: Annotated[
+        str, Option(metavar="NAME", help="Choose by adj-r2, aic, aicc, bic, cv or test.")
+    ] = "adj-r2",
+    keep: Annotated[
+        list[str] | None, Option(metavar="A,B", help="Features that are never to be dropped.")
+    ] = None,
+    fail_on_flag: Annotated[
+        bool, Option("--fail-on-flag", help="Exit with status 1 if a feature is flagged.")
+    ] = False,
+    **options: Any,
+) -> None:
+    """Which of these models is best, and which features only look useful?
+
+    A feature is flagged when it raises R² but lowers adjusted R².
+
+    A model is a comma-separated list of features. "base=a,b" names it, "+c" is
+    the previous model plus c, "." is every usable column, and ".,-c" all but c.
+    A feature is a column or a term, such as log(x), poly(x,3), a*b, a/b, cat(x),
+    month(d) or lag(x).
+
+    \b
+    Example:
+      fitcheck compare sales.csv --target sales --models "email,adwords" "+season"
+    """
+    own: dict[str, Any] = {
+        "models": models,
+        "by": by,
+        "keep": ",".join(keep or []),
+        "coefficients": coefficients,
+    }
+    result = run(
+        "compare", file, options, target=target, **own, check=_judged if fail_on_flag else None
+    )
+    effects = (effect for model in result.models for effect in model.effects)
+    if fail_on_flag and any(e.verdict == "flagged" and not e.is_kept for e in effects):
+        raise Flagged
+
+
+def _judged(result: Any) -> None:
+    """A gate must not pass what it could not look at."""
+    if all(model.f is None for model in result.models):
+        causes = (note.message for note in result.notes)
+        raise FitcheckError(
+            f"No model can be judged on these {result.rows.used:,} rows.", " ".join(causes)
+        )

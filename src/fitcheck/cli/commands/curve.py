@@ -1,0 +1,35 @@
+"""fitcheck curve"""
+
+from typing import Annotated, Any
+
+import typer
+
+from fitcheck.cli.job import run
+from fitcheck.cli.options import (
+    FITTING,
+    JUDGING,
+    PLOT,
+    READING,
+    ROWS,
+    Candidates,
+    File,
+    Target,
+    with_options,
+)
+
+
+@with_options(PLOT | ROWS | JUDGING | FITTING | READING)
+def curve(
+    file: File,
+    target: Target,
+    features: Candidates = None,
+    noise: Annotated[int, typer.Option(metavar="N", help="Then add N columns of pure noise.")] = 0,
+    **options: Any,
+) -> None:
+    """What happens as features, or pure noise, are added one by one?
+
+    \b
+    Example:
+      fitcheck curve sales.csv --target sales --features adwords,season --noise 10
+    """
+    run("curve", file, options, target=target, features=features, noise=noise)

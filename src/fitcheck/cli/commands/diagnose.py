@@ -1,0 +1,35 @@
+"""fitcheck diagnose"""
+
+from typing import Any
+
+from fitcheck.cli.job import run
+from fitcheck.cli.options import (
+    FITTING,
+    JUDGING,
+    PLOT,
+    READING,
+    ROWS,
+    Features,
+    File,
+    Target,
+    with_options,
+)
+
+
+@with_options(PLOT | ROWS | JUDGING | FITTING | READING)
+def diagnose(
+    file: File,
+    target: Target,
+    features: Features,
+    **options: Any,
+) -> None:
+    """Can I trust this one model?
+
+    Gives its overlapping features, residual checks, coefficients and most
+    influential rows.
+
+    \b
+    Example:
+      fitcheck diagnose sales.csv --target sales --features adwords,season
+    """
+    run("diagnose", file, options, target=target, features=features)

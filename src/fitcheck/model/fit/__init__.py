@@ -1,0 +1,1 @@
+"""A fitted model: coefficients, covariance, leverage, tests and predictions."""

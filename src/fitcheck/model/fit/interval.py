@@ -1,0 +1,52 @@
+"""A 95% interval for the population R², by a jackknife of log(1 - R²).
+
+Leaving out a row lowers RSS by e² / (1 - h), and TSS by the same for the mean alone, so no model
+is refitted. Nothing here assumes normal errors or an even spread.
+"""
+
+import numpy as np
+from scipy.special import stdtrit
+
+from fitcheck.arrays import Floats
+from fitcheck.model.fit.coefficients import CONFIDENCE
+from fitcheck.model.fit.fit import Fit, Projection
+from fitcheck.model.fit.sandwich import Errors, Meat
+from fitcheck.model.rows.sample import Sample
+from fitcheck.model.rows.splits import Layout
+from fitcheck.tolerances import NO_VARIANCE
+
+
+def r2_interval(
+    fit: Fit, adj_r2: float, rows: Projection, sample: Sample, errors: Errors, layout: Layout
+) -> tuple[float, float]:
+    """It is centred on adjusted R², as R² itself is too high."""
+    changes = _log_changes(fit.rss, fit, rows) - _log_changes(fit.factor.tss, fit, _mean(fit, rows))
+    weights, n = sample.stands_for, fit.factor.n
+    changes -= weights @ changes / n
+    variance, df = float(weights @ changes**2), fit.df_resid
+    if errors.kind == "cluster":
+        # The squares of weighted sums count each row w² times, where w is right.
+        sums = np.bincount(layout.clusters_of(sample.cases), weights * changes)
+        variance = max(variance, float(sums @ sums - (weights**2 - weights) @ changes**2))
+        df = layout.clusters - 1
+    elif errors.kind == "hac":
+        scores = (np.sqrt(weights) * changes)[:, None]
+        variance = max(variance, Meat(1, errors.lags).add(scores).finish().item())
+    reach = stdtrit(df, (1 + CONFIDENCE) / 2) * np.sqrt(variance * (n - 1) / n)
+    with np.errstate(over="ignore"):
+        low, high = np.maximum(1 - (1 - adj_r2) * np.exp([reach, -reach]), 0).tolist()
+    return low, high
+
+
+def _mean(fit: Fit, rows: Projection) -> Projection:
+    """The rows under the model of the mean alone, which is the first column of Q."""
+    count = int(fit.factor.intercept)
+    columns = rows.columns[:, :count]
+    residuals = rows.target - columns @ fit.effects[:count]
+    return Projection(columns, rows.target, residuals, rows.root_weights)
+
+
+def _log_changes(squares: float, fit: Fit, rows: Projection) -> Floats:
+    """The change in the log of a sum of squares, as each row is left out."""
+    shares = rows.residuals * rows.loo_errors * (fit.factor.scale**2 / squares)
+    return np.log1p(-np.minimum(shares, 1 - NO_VARIANCE))

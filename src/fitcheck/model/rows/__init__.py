@@ -1,0 +1,1 @@
+"""The ordered stage: columns are made, rows are filtered, and gaps are dealt with."""

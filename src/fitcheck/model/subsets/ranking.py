@@ -1,0 +1,125 @@
+"""The best subsets found so far, each rated by an exact fit."""
+
+import time
+from bisect import insort
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from fitcheck import metrics, progress
+from fitcheck.arrays import Floats, Ints
+from fitcheck.model.fit.fit import fit_of
+from fitcheck.model.subsets.space import Space
+from fitcheck.model.terms.term import Term
+from fitcheck.tolerances import TIE
+
+Criterion = Literal["adj-r2", "aic", "aicc", "bic", "cp"]
+Members = tuple[int, ...]
+"""Positions among the free features, in order."""
+
+_TINY = 1e-300
+_LIKELIHOODS = {"aic": metrics.aic, "aicc": metrics.aicc, "bic": metrics.bic}
+
+
+class Entry(NamedTuple):
+    """A subset. Entries sort best first: on a tie the smaller, then the earlier in the file."""
+
+    score: float
+    df: int
+    members: Members
+    perfect: bool
+
+
+class Ranking:
+    """The best subset of each size and the best few of any size. Lower scores are better."""
+
+    def __init__(
+        self, space: Space, by: Criterion, max_size: int, top: int, seconds: float
+    ) -> None:
+        self.space, self._by, self._top = space, by, top
+        self.max_size = max_size
+        self.best: dict[int, Entry] = {}
+        self.leaders: list[Entry] = []
+        self.improved: dict[int, None] = {}
+        """The sizes whose best subset has not been polished, oldest first."""
+        self.to_beat = np.full(len(space.free) + 1, -np.inf)
+        self.to_beat[: max_size + 1] = np.inf
+        self._tried: set[Members] = set()
+        self._penalties = np.array([*map(self._penalty, range(space.widths.sum() + 1))])
+        self._started, self._seconds = time.monotonic(), seconds
+
+    def past(self, share: float, at_least: float = 0) -> bool:
+        """Whether this share of the time is used up."""
+        elapsed = time.monotonic() - self._started
+        progress.report("Searching", min(elapsed / self._seconds, 1))
+        return elapsed > max(share * self._seconds, at_least)
+
+    def scores(self, rss: Floats, df: Ints) -> Floats:
+        """A rising function of the criterion, for shares of RSS and added degrees of freedom."""
+        full = self.space.full
+        if self._by == "cp":
+            variance = full.rss / full.df_resid / self.space.base.rss
+            misfit = rss / (variance * self.space.factor.n)
+        else:
+            misfit = np.log(np.maximum(rss, _TINY))
+        scores: Floats = misfit + self._penalties.take(df, mode="clip")
+        return scores
+
+    def terms(self, members: Members) -> list[Term]:
+        chosen = {*self.space.keep, *(self.space.free[member] for member in members)}
+        return [term for term in self.space.features if term in chosen]
+
+    def offer(self, members: Members) -> bool:
+        """Rate a subset. False if it was rated before, or is not a sound model."""
+        if members in self._tried:
+            return False
+        self._tried.add(members)
+        if not (entry := self._rate(members)):
+            return False
+        size = len(members)
+        if size not in self.best or entry < self.best[size]:
+            self.best[size] = entry
+            self.improved[size] = None
+        if (members or self.space.keep) and not (entry.perfect and self._by in _LIKELIHOODS):
+            insort(self.leaders, entry)
+            del self.leaders[self._top :]
+        last = _to_beat(self.leaders[-1]) if len(self.leaders) == self._top else np.inf
+        for size, best in self.best.items():
+            self.to_beat[size] = max(_to_beat(best), last)
+        return True
+
+    def _rate(self, members: Members) -> Entry | None:
+        space, chosen = self.space, list(members)
+        if np.delete(space.needs[chosen], chosen, axis=1).any():
+            return None
+        fit = fit_of(space.factor, self.terms(members))
+        df = fit.rank - space.base.rank
+        if fit.df_resid < 1:
+            return None
+        if df < space.widths[chosen].sum():
+            free = (space.free[member] for member in members)
+            if any(term not in fit.wholes and not fit.directions([term]).size for term in free):
+                return None
+        share = fit.rss / space.base.rss if space.base.rss else 0
+        score = float(self.scores(np.array(share), np.array(df)))
+        if score == np.inf:
+            return None
+        return Entry(round(score / TIE) * TIE, df, members, perfect=fit.rss == 0)
+
+    def _penalty(self, df: int) -> float:
+        """The criterion at a fixed RSS, which is all that depends on the degrees of freedom."""
+        factor, k = self.space.factor, self.space.base.rank + df
+        n = factor.n
+        adjusted = metrics.adjusted_r2(0, n, k - factor.intercept, factor.intercept)
+        if adjusted is None or k > self.space.full.rank:
+            return np.inf
+        if self._by == "adj-r2":
+            return float(np.log(1 - adjusted))
+        if self._by == "cp":
+            return metrics.mallows_cp(0, n, k, 1) / n
+        value = _LIKELIHOODS[self._by](1, n, k)
+        return np.inf if value is None else value / n
+
+
+def _to_beat(entry: Entry) -> float:
+    return -np.inf if entry.perfect else entry.score + TIE

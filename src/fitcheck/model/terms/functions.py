@@ -1,0 +1,118 @@
+"""The one table of functions and operators. A new function is a new line here."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from fitcheck.arrays import Floats
+
+Kind = Literal["number", "date", "codes", "labels"]
+"""Codes are numbers that a model takes as labels. Labels are text."""
+
+_MONTHS = (
+    *("January", "February", "March", "April", "May", "June"),
+    *("July", "August", "September", "October", "November", "December"),
+)
+_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_DAY_SECONDS = 86_400
+
+
+Transform = Callable[[Floats], Floats]
+
+
+class Inverse(NamedTuple):
+    """Brings the prediction of such a target back to its own units."""
+
+    value: Transform
+    mean: Callable[[Floats, Callable[[Transform], float]], Floats]
+    """Duan's smearing: the mean of value(p + e) over the residuals e, in closed form.
+
+    It gets p, and a way to take the mean of any function of the residuals.
+    """
+
+
+@dataclass(frozen=True)
+class Function:
+    """Works on whole columns. Gaps and undefined values are dealt with around it."""
+
+    apply: Callable[..., Any]
+    takes: Literal["numbers", "dates", "anything"] = "numbers"
+    gives: Kind = "number"
+    inverse: Inverse | None = None
+    labels: Mapping[float, str] = field(default_factory=dict)
+    decided_by: float | None = None
+    """An argument that settles the result, even if the other one is undefined."""
+
+
+def _seconds(days: Floats) -> Floats:
+    return np.round(days * _DAY_SECONDS)
+
+
+def _months(days: Floats) -> Floats:
+    """Whole months since January 1970."""
+    return _seconds(days).astype("datetime64[s]").astype("datetime64[M]").astype(float)
+
+
+def _weekday(days: Floats) -> Floats:
+    """Monday is 1. Day 0, the first of January 1970, was a Thursday."""
+    return (_seconds(days) // _DAY_SECONDS + 3) % 7 + 1
+
+
+def _numbered(names: tuple[str, ...]) -> dict[float, str]:
+    return dict(enumerate(names, 1))
+
+
+def _unroot(roots: Floats) -> Floats:
+    return np.square(np.maximum(roots, 0))
+
+
+FUNCTIONS = {
+    "log": Function(np.log, inverse=Inverse(np.exp, lambda p, mean: np.exp(p) * mean(np.exp))),
+    "log1p": Function(
+        np.log1p, inverse=Inverse(np.expm1, lambda p, mean: np.exp(p) * mean(np.exp) - 1)
+    ),
+    "sqrt": Function(
+        np.sqrt, inverse=Inverse(_unroot, lambda p, mean: _unroot(p) + mean(np.square))
+    ),
+    "exp": Function(np.exp),
+    "abs": Function(np.abs),
+    "cat": Function(np.positive, "anything", "codes"),
+    "year": Function(lambda days: _months(days) // 12 + 1970, "dates"),
+    "quarter": Function(
+        lambda days: _months(days) % 12 // 3 + 1,
+        "dates",
+        "codes",
+        labels=_numbered(("Q1", "Q2", "Q3", "Q4")),
+    ),
+    "month": Function(
+        lambda days: _months(days) % 12 + 1, "dates", "codes", labels=_numbered(_MONTHS)
+    ),
+    "weekday": Function(_weekday, "dates", "codes", labels=_numbered(_WEEKDAYS)),
+    "hour": Function(lambda days: _seconds(days) // 3600 % 24, "dates", "codes"),
+}
+COMPARISONS = {
+    "=": Function(np.equal),
+    "!=": Function(np.not_equal),
+    "<": Function(np.less),
+    "<=": Function(np.less_equal),
+    ">": Function(np.greater),
+    ">=": Function(np.greater_equal),
+}
+OPERATIONS = {
+    **FUNCTIONS,
+    **COMPARISONS,
+    "+": Function(np.add),
+    "-": Function(np.subtract),
+    "*": Function(np.multiply),
+    "/": Function(np.divide),
+    "^": Function(np.power),
+    "negative": Function(np.negative),
+    "and": Function(np.logical_and, decided_by=0),
+    "or": Function(np.logical_or, decided_by=1),
+    "not": Function(np.logical_not),
+    "in": Function(lambda values, *choices: np.isin(values, choices)),
+}
+ALL_NAMES = (*FUNCTIONS, "lag", "diff", "poly")
+"""The last three are not worked out row by row, so the parser knows them itself."""

@@ -1,0 +1,140 @@
+"""From typed models, such as "base=a,b" and "+c", to lists of terms."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+from fitcheck.errors import FitcheckError
+from fitcheck.model.terms.features import terms_of
+from fitcheck.model.terms.term import Term
+from fitcheck.model.terms.tokens import MAX_LENGTH, Scope
+from fitcheck.notes import quoted
+
+Features: TypeAlias = str | Sequence[object]
+"""A comma-separated list, or a list of features."""
+
+_MOST_COMMAS = 12
+"""In a header that is typed without quotes."""
+
+
+class Step(NamedTuple):
+    """A term to add or take away. None stands for every other usable column."""
+
+    term: Term | None
+    adds: bool
+
+
+@dataclass(frozen=True)
+class NamedModel:
+    """A model as it was typed. `extends` names the model before it, if it began with '+'."""
+
+    name: str
+    steps: tuple[Step, ...]
+    extends: str | None = None
+
+    def terms(self, others: Sequence[Term]) -> tuple[Term, ...]:
+        chosen: dict[Term, None] = {}
+        for term, adds in self.steps:
+            if term is None:
+                chosen |= dict.fromkeys(others)
+            elif adds:
+                chosen[term] = None
+            else:
+                chosen.pop(term, None)
+        return tuple(chosen)
+
+
+def parse_models(models: Sequence[tuple[str | None, Features]], scope: Scope) -> list[NamedModel]:
+    parsed: list[NamedModel] = []
+    for number, (name, features) in enumerate(models, 1):
+        if name is None and isinstance(features, str):
+            name, features = _name_apart(features.strip(), scope)
+        name = name or f"M{number}"
+        if any(model.name == name for model in parsed):
+            raise FitcheckError(f"Two models are named {quoted(name)}.", "Rename one of them.")
+        parsed.append(_model(name, features, parsed[-1] if parsed else None, scope))
+    return parsed
+
+
+def parse_steps(features: Features, scope: Scope) -> tuple[Step, ...]:
+    texts = split_list(features, scope) if isinstance(features, str) else list(map(str, features))
+    if not texts:
+        raise FitcheckError(
+            "A model has no features.", "Name at least one, as in 'a,b', or 1 for the mean alone."
+        )
+    return tuple(step for text in texts for step in _steps(text.strip(), scope))
+
+
+def as_typed(features: Iterable[str]) -> str:
+    """Features as one comma-separated list that parses back to them."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerow(features)
+    return text.getvalue()[:-1]
+
+
+def _name_apart(text: str, scope: Scope) -> tuple[str | None, str]:
+    named = re.fullmatch(r'([^=,"`]*[^=,"`<>!])=(?!=)(.*)', text, re.DOTALL)
+    if named and _is_closed(named[1]) and not _opens_with_header(text, scope):
+        return named[1].strip(), named[2].strip()
+    return None, text
+
+
+def _model(name: str, features: Features, before: NamedModel | None, scope: Scope) -> NamedModel:
+    text = features.strip() if isinstance(features, str) else ""
+    if not text.startswith(("+", "-")) or _opens_with_header(text, scope):
+        return NamedModel(name, parse_steps(features, scope))
+    if before is None:
+        raise FitcheckError(
+            f"The first model starts with '{text[0]}', with none before it.",
+            "List its features, or start it with '.' for all of them.",
+        )
+    return NamedModel(name, before.steps + parse_steps(text.removeprefix("+"), scope), before.name)
+
+
+def _steps(text: str, scope: Scope) -> list[Step]:
+    if not scope.has(text):
+        if text == "1":
+            return []
+        if text == ".":
+            return [Step(None, True)]
+        if text.startswith("-"):
+            return [Step(term, False) for term in terms_of(text[1:].strip(), scope)]
+    return [Step(term, True) for term in terms_of(text, scope)]
+
+
+def _opens_with_header(text: str, scope: Scope) -> bool:
+    return any(scope.has(first) for first in split_list(text, scope)[:1])
+
+
+def split_list(text: str, scope: Scope) -> list[str]:
+    """At the commas that are not inside a header, quotes or parentheses."""
+    try:
+        cells = next(csv.reader([" ".join(text.splitlines())]), [])
+    except csv.Error as error:
+        raise FitcheckError(f"Cannot read the features {quoted(text)}: {error}.") from None
+    texts, start = [], 0
+    while start < len(cells):
+        end = _end_of_feature(cells, start, scope)
+        texts.append(",".join(cells[start:end]).strip())
+        start = end
+    return list(filter(None, texts))
+
+
+def _end_of_feature(cells: list[str], start: int, scope: Scope) -> int:
+    ends = range(start + 1, len(cells) + 1)
+    for end in ends[:_MOST_COMMAS]:
+        if scope.has(",".join(cells[start:end])):
+            return end
+    for end in ends:
+        run = ",".join(cells[start:end])
+        if _is_closed(run) or len(run) > MAX_LENGTH:
+            return end
+    return start + 1
+
+
+def _is_closed(text: str) -> bool:
+    quotes_pair_up = text.count('"') % 2 == 0 and text.count("`") % 2 == 0
+    return text.count("(") <= text.count(")") and quotes_pair_up
