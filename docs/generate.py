@@ -5,7 +5,7 @@ import io
 import json
 import types
 import typing
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from rich.console import Console
@@ -13,18 +13,22 @@ from typer.testing import CliRunner
 
 import fitcheck
 from fitcheck.analysis.results.result import SCHEMA
-from fitcheck.cli.app import COMMANDS, app_for
+from fitcheck.cli.app import COMMANDS, app
 from fitcheck.report.formats.terminal import show
 from fitcheck.report.pages.compare import report
 
 DOCS = Path(__file__).parent
 SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
+ON_REQUEST = {
+    "Model": ("cv_r2", "cp", "test_r2", "test_rmse", "test_mae", "coefficients"),
+    "PredictedRow": ("leverage", "cooks_d"),
+}
 
 
 def reference():
     text = "# Commands\n\nGenerated from `--help` by `python docs/generate.py`.\n"
     for words in [[], *([command] for command in COMMANDS)]:
-        shown = CliRunner().invoke(app_for(words), [*words, "--help"], terminal_width=88).output
+        shown = CliRunner().invoke(app, [*words, "--help"], terminal_width=88).output
         text += f"\n## {' '.join(['fitcheck', *words])}\n\n```text\n{shown}```\n"
     return text
 
@@ -51,7 +55,7 @@ def describe(kind, definitions):
         if all(each in SCALARS for each in arguments):
             return {"type": [SCALARS[each] for each in arguments]}
         return {"anyOf": [describe(each, definitions) for each in arguments]}
-    if origin is tuple:
+    if origin in (tuple, Sequence):
         return {"type": "array", "items": describe(arguments[0], definitions)}
     if origin is Mapping:
         return {"type": "object", "additionalProperties": describe(arguments[1], definitions)}
@@ -59,7 +63,7 @@ def describe(kind, definitions):
         return {"type": SCALARS[kind]}
     fields = [field for field in dataclasses.fields(kind) if field.metadata.get("json", True)]
     properties = {f.name.removesuffix("_"): describe(f.type, definitions) for f in fields}
-    required = [key for key in properties if key not in ("cv_r2", "cp")]
+    required = [key for key in properties if key not in ON_REQUEST.get(kind.__name__, ())]
     definitions[kind.__name__] = {"type": "object", "properties": properties, "required": required}
     return {"$ref": f"#/$defs/{kind.__name__}"}
 

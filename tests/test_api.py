@@ -1,6 +1,7 @@
 """The Python functions as guests in someone else's program."""
 
 import dataclasses
+import pickle
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
@@ -12,6 +13,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import fitcheck
 from fitcheck import threads
+from fitcheck.model.rows import sample
 
 
 def test_any_number_of_threads_gives_the_same_bits(blocks, monkeypatch):
@@ -37,15 +39,24 @@ def test_the_callers_frame_and_settings_are_untouched():
     assert np.geterr() == errors
 
 
-def test_a_frame_is_not_copied(blocks):
-    blocks(200_000)
-    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(500_000, 8)))
-    compare = fitcheck.compare
-    tracemalloc.start()
-    compare(frame, 0, ["."])
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < frame.memory_usage().sum() / 3
+@pytest.mark.parametrize("options", [{}, {"cv": 3, "se": "hc3", "where": "x1>-2"}])
+def test_memory_does_not_grow_with_the_rows(options, monkeypatch):
+    monkeypatch.setattr(sample, "MOST_ROWS", 20_000)
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(1_200_000, 4))).add_prefix("x")
+    compare, peaks = fitcheck.compare, []
+    for rows in (400_000, 1_200_000):
+        tracemalloc.start()
+        compare(frame[:rows], "x0", ["."], **options)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] - peaks[0] < 800_000 * 8  # less than one column of the further rows
+
+
+def test_a_result_can_be_pickled():
+    result = fitcheck.diagnose(frame := random_frame(0), "y", "a,g")
+    copy = pickle.loads(pickle.dumps(result))
+    assert copy.to_dict() == result.to_dict()
+    assert copy.predict(frame).equals(result.predict(frame))
 
 
 def test_results_are_frozen_and_options_are_checked():

@@ -70,7 +70,7 @@ def test_no_intercept_is_uncentred():
 def test_all_models_use_the_same_rows(write):
     path = write("x,z,y\n1,0,2\n2,1,1\n3,1,4\n4,0,3\n5,,7\n6,,7\n")
     result = fitcheck.compare(path, "y", ["x", "x,z"])
-    assert result.to_dict()["rows"] == {"read": 6, "used": 4, "missing": {"z": 2}}
+    assert result.to_dict()["rows"] == {"read": 6, "used": 4, "missing": {"z": 2}, "filtered": 0}
     assert [model.adj_r2 for model in result.models] == close([0.04, -0.92])
     assert {"missing_rows", "negative_adj_r2"} <= set(codes(result))
 
@@ -182,3 +182,32 @@ def test_a_row_of_weight_zero_does_not_count():
 def test_clear_errors(write, text, options, message):
     with pytest.raises(FitcheckError, match=message):
         fitcheck.compare(write(text), "y", ["x"], **options)
+
+
+def test_rivals_are_tested_against_the_union():
+    frame = random_frame(3)
+    result = fitcheck.compare(frame, "y", {"one": "a,g", "other": "b,c", "inside": "1"})
+    best, rival = (["a", "g"], ["b", "c"])[:: 1 if result.best == "one" else -1]
+    union, (found,) = ols(frame, best + rival), result.rivals
+    assert found.p_best_adds == close(union.compare_f_test(ols(frame, rival))[1])
+    assert found.p_rival_adds == close(union.compare_f_test(ols(frame, best))[1])
+
+
+def test_a_typed_step_is_tested_past_a_model_between():
+    nested = fitcheck.compare(random_frame(0), "y", ["a", "+b,c", "a,b"]).nested
+    assert {(test.from_, test.to) for test in nested} == {("M1", "M2"), ("M3", "M2"), ("M1", "M3")}
+
+
+def test_aicc_and_standardised_coefficients():
+    frame = random_frame(1, rows=20)
+    result = fitcheck.compare(frame, "y", ["a", "+b"], by="aicc", coefficients=True)
+    aicc = np.array([ols(frame, "a").aic + 24 / 16, ols(frame, "ab").aic + 40 / 15])
+    assert [model.aicc for model in result.models] == close(list(aicc))
+    assert result.models[0].aicc_weight == close(1 / (1 + np.exp((aicc[0] - aicc[1]) / 2)))
+    numbers = frame[["a", "b", "y"]]
+    standard = ols((numbers - numbers.mean()) / numbers.std(), "ab").params
+    assert [c.beta for c in result.models[1].coefficients] == [
+        None,
+        close(standard.a),
+        close(standard.b),
+    ]

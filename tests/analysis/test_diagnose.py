@@ -9,7 +9,7 @@ from statsmodels.stats.outliers_influence import OLSInfluence, variance_inflatio
 from support import X, Y, close, codes, ols, random_frame
 
 import fitcheck
-from fitcheck.model import shares
+from fitcheck.model.fit import shares
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -25,7 +25,7 @@ def test_equals_statsmodels(seed, blocks):
     ]
     for other in (shown, result.fit):
         expected = np.c_[other.params, other.bse, other.tvalues, other.pvalues, other.conf_int()]
-        assert result.to_frame().iloc[:, 1:].to_numpy() == close(expected, 1e-7)
+        assert result.to_frame().iloc[:, 1:7].to_numpy() == close(expected, 1e-7)
     assert result.fit.rsquared == close(result.model.r2)
 
     plain = sm.OLS(fit.model.wendog, fit.model.wexog).fit()
@@ -126,3 +126,60 @@ def test_large_files_are_judged_by_size_of_effect():
         return fitcheck.diagnose(frame, "y", "x").checks.reset.status
 
     assert [status(bend) for bend in (0, 0.02, 0.5)] == ["ok", "slight", "problem"]
+
+
+def test_the_statsmodels_result_has_the_frames_index():
+    frame = random_frame(0, gaps=0.02).sort_values("a")
+    residuals = fitcheck.diagnose(frame, "y", "a,g").fit.resid
+    pd.testing.assert_series_equal(residuals, ols(frame, "ag").resid)
+
+
+def test_an_interaction_gets_its_share_after_its_parts(monkeypatch):
+    frame = random_frame(6).eval("y = y + a * b / 3")
+    orders = [
+        o for o in permutations(["a", "b", "c", "a:b"]) if {"a", "b"} <= set(o[: o.index("a:b")])
+    ]
+    expected = dict.fromkeys(orders[0], 0)
+    for order in orders:
+        r2 = [ols(frame, order[:size]).rsquared for size in range(5)]
+        for name, gain in zip(order, np.diff(r2), strict=True):
+            expected[name] += gain / len(orders)
+    assert fitcheck.diagnose(frame, "y", "a*b,c").shares == close(expected)
+    monkeypatch.setattr(shares, "MOST_EXACT", 2)
+    assert fitcheck.diagnose(frame, "y", "a*b,c").shares == pytest.approx(expected, abs=0.02)
+
+
+def test_the_p_of_durbin_watson_equals_a_simulation():
+    random = np.random.default_rng(5)
+    x = np.arange(20.0)
+    frame = pd.DataFrame({"x": x, "y": np.sin(x / 2) + random.normal(size=20)})
+    check = fitcheck.diagnose(frame, "y", "x").checks.durbin_watson
+    exog, noise = sm.add_constant(x), random.normal(size=(20, 100_000))
+    simulated = sm.stats.durbin_watson(noise - exog @ np.linalg.lstsq(exog, noise)[0])
+    assert check.p == pytest.approx(2 * (simulated < check.statistic).mean(), abs=0.01)
+
+
+def test_a_curve_beside_a_strong_feature_is_named():
+    a, x, error = np.random.default_rng(0).normal(size=(3, 200))
+    frame = pd.DataFrame({"a": a, "x": x, "y": 10 * a + x**2 + error})
+    check = fitcheck.diagnose(frame, "y", "a,x").checks.reset
+    assert (check.status, "poly(x,2)" in check.message) == ("problem", True)
+
+
+def test_few_rows_cannot_tell():
+    checks = fitcheck.diagnose(pd.DataFrame({"x": X, "y": Y}), "y", "x").checks
+    assert (checks.jarque_bera.status, checks.jarque_bera.message) == (
+        "undefined",
+        "Too few rows to tell.",
+    )
+
+
+def test_the_note_on_rows_names_an_outlier_and_not_a_rare_label():
+    frame = random_frame(0, rows=100)
+    frame.loc[[3, 4], "g"], frame.loc[50, "y"] = "rare", 60
+    result = fitcheck.diagnose(frame, "y", "a,b,c,d,g")
+    (note,) = [note for note in result.notes if note.code in ("outliers", "dominant_row")]
+    assert "line 52 (y 60, a " in note.message
+    assert "--skip-lines 52 " in note.message
+    assert result.references == {"g": "east"}
+    assert result.vif_per_df["g"] == close(result.vif["g"] ** (1 / 3))

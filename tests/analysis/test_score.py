@@ -3,6 +3,7 @@ import pytest
 from sklearn import metrics
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LinearRegression
+from sklearn.metrics import r2_score
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from support import close, codes, random_frame
@@ -66,3 +67,19 @@ def test_adjust():
 def test_clear_errors(function, arguments, message):
     with pytest.raises(FitcheckError, match=message):
         getattr(fitcheck, function)(*arguments)
+
+
+def test_both_ways_agree_that_rounding_is_no_variation():
+    values = [0.3, 0.1 + 0.2] * 3
+    with pytest.raises(fitcheck.FitcheckError, match="constant"):
+        fitcheck.r2_score(values, [0.3] * 6)
+    with pytest.raises(fitcheck.FitcheckError, match="constant"):
+        fitcheck.score(pd.DataFrame({"y": values, "p": 0.3}), "y", "p")
+
+
+def test_expressions_and_filters():
+    frame = random_frame(0)
+    result = fitcheck.score(frame, "y", ["lag(y)", "(a+b)/2+32"], where="g=east")
+    rows = frame.assign(naive=frame.y.shift()).dropna().query("g == 'east'")
+    expected = [r2_score(rows.y, rows.naive), r2_score(rows.y, (rows.a + rows.b) / 2 + 32)]
+    assert [each.r2 for each in result.predictions] == close(expected)

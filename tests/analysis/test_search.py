@@ -7,8 +7,7 @@ from support import close, codes, random_frame
 
 import fitcheck
 from fitcheck import FitcheckError
-from fitcheck.analysis import search
-from fitcheck.model.subsets import proof
+from fitcheck.model.subsets import proof, search
 
 
 def problem(seed):
@@ -56,6 +55,7 @@ def test_equals_brute_force(seed, by, monkeypatch):
         monkeypatch.setattr(search, "grow", lambda board: board.offer(()))
         monkeypatch.setattr(search, "polish", lambda board, share: None)
         monkeypatch.setattr(proof, "_BATCH_CELLS", 300)
+    monkeypatch.setattr(search, "beats_chance", lambda space: True)
     frame, keep = problem(seed), [[], ["d"], [], ["g", "b"]][seed % 4]
     scores = brute_force(frame, keep, by)
     result = fitcheck.search(frame, "y", keep=keep, by=by, top=4)
@@ -134,3 +134,32 @@ def test_the_finalists_are_models_for_compare():
 def test_bad_options(options):
     with pytest.raises(FitcheckError, match=f"--{next(iter(options)).replace('_', '-')}"):
         fitcheck.search(random_frame(0), "y", **options)
+
+
+def noise(seed, rows=50, columns=8):
+    values = np.random.default_rng(seed).normal(size=(rows, columns + 1))
+    return pd.DataFrame(values).add_prefix("x").rename(columns={"x0": "y"})
+
+
+def test_noise_has_no_best_model():
+    results = [fitcheck.search(noise(seed), "y") for seed in range(20)]
+    assert sum(result.best is None for result in results) >= 17
+    assert all(("no_better_than_chance" in codes(r)) == (r.best is None) for r in results)
+
+
+def test_each_fold_makes_its_own_choice():
+    frame, squares = noise(0, 20, 4), 0
+    for row in frame.index:
+        fits = [ols(frame.drop(row), [name]) for name in frame.columns[1:]]
+        chosen = max(fits, key=lambda fit: fit.rsquared)
+        squares += (frame.y[row] - chosen.predict(frame)[row]) ** 2
+    model = fitcheck.search(frame, "y", cv="loo").models[0]
+    assert model.cv_r2 == close(1 - squares / ols(frame, []).ssr)
+
+
+def test_a_search_that_is_cut_short_has_a_winner_without_flags():
+    frame = noise(1, 120, 45)
+    frame.iloc[:, 1:] = frame.iloc[:, 1:].cumsum(axis=1)
+    frame["y"] += frame.iloc[:, 1::4].diff(axis=1).sum(axis=1)
+    result = fitcheck.search(frame, "y", time_limit=1e-9)
+    assert (result.exact, result.best_model.flagged) == (False, ())

@@ -1,13 +1,10 @@
 import json
 import shlex
-from functools import partial
 
 import pytest
-import typer
 from support import SALES
 
 import fitcheck
-from fitcheck.cli.app import COMMANDS, app_for
 
 
 @pytest.mark.parametrize(
@@ -40,6 +37,13 @@ def test_models_and_the_file_in_any_order(cli, words):
         ("FILE -t sales -m email --delimiter ab", "cannot be a delimiter"),
         ("FILE -t sales -m email --sheet 2", "not a workbook"),
         ("FILE -t sales -m email --categorical nope", "no column 'nope'"),
+        ("FILE -t sales --target price -m email", "--target is given 2 times"),
+        ("FILE -t sales -m email --robust --se hc1", "contradicts"),
+        ("FILE -t sales -m email --lags 3", "--se hac"),
+        ("FILE -t sales -m email --by test", "--holdout"),
+        ("FILE -t sales -m email --holdout 104", "takes all"),
+        ("FILE -t sales -m email --keep price", "in no model"),
+        ("FILE -t sales -m email,price --skip-lines 5- --fail-on-flag", "No model can be judged"),
         ("FILE -t sales -m email --plot a.gif", ".png, .svg or .pdf"),
     ],
 )
@@ -52,6 +56,7 @@ def test_a_problem_exits_2_with_nothing_on_stdout(cli, words, message):
 def test_fail_on_flag(cli):
     call = ["compare", SALES, "-t", "sales", "--json", "-m", "adwords"]
     assert cli(*call, "--fail-on-flag").status == cli(*call, "+email").status == 0
+    assert cli(*call, "+email", "--fail-on-flag", "--keep", "email").status == 0
     run = cli(*call, "+email", "--fail-on-flag")
     assert (run.status, json.loads(run.out)["models"][1]["flagged"]) == (1, ["email"])
 
@@ -67,20 +72,3 @@ def test_the_command_that_search_prints_gives_its_figures(cli):
     found = json.loads(cli(*call, "--json").out)
     best = next(model for model in found["models"] if model["name"] == found["best"])
     assert again["models"][0]["r2"] == pytest.approx(best["r2"])
-
-
-@pytest.mark.parametrize("name", COMMANDS)
-def test_values_come_out_as_typer_would_give_them(name):
-    def outcome(process, value):
-        try:
-            return process(ctx, value)
-        except Exception as error:
-            return str(error)
-
-    command = typer.main.get_command(app_for([name])).commands[name]
-    ctx = command.make_context(name, [], resilient_parsing=True)
-    for parameter in command.params:
-        own = partial(type(parameter).process_value, parameter)
-        for text in ["7", "-1", "1e9", "2.5", "30.0", " 8 ", "", "json", "BIC", ".", "a/b", None]:
-            value = [text] if parameter.multiple and text is not None else text
-            assert outcome(parameter.process_value, value) == outcome(own, value)

@@ -28,9 +28,9 @@ def test_a_limited_stdout(encoding, call):
     ("call", "unwanted"),
     [
         (["--help"], {"numpy", "pandas", "statsmodels"}),
-        (EVERY_COMMAND[5], {"numpy", "pandas", "statsmodels", "pydantic"}),
+        (EVERY_COMMAND[5], {"numpy", "pandas", "statsmodels"}),
         (EVERY_COMMAND[0], {"statsmodels", "scipy.stats", "matplotlib", "plotext", "jinja2"}),
-        ([*EVERY_COMMAND[2], "--json"], {"pydantic", "rich", "numpy.f2py.f2py2e", "pyarrow.lib"}),
+        ([*EVERY_COMMAND[2], "--json"], {"rich", "numpy.f2py.f2py2e"}),
     ],
 )
 def test_only_what_is_needed_is_imported(call, unwanted):
@@ -85,3 +85,37 @@ def test_shell_completion():
         "COMP_CWORD": "2",
     }
     assert process(env=os.environ | asked).stdout.split() == [b"--models"]
+
+
+def shell(script, folder):
+    """Run a script in which `fit` is a comparison with no flag."""
+    fit = f'fit() {{ "{sys.executable}" -m fitcheck compare "{SALES}" -t sales -m adwords "$@"; }}'
+    return subprocess.run(["bash", "-c", f"{fit}; {script}"], cwd=folder, capture_output=True)
+
+
+@posix
+@pytest.mark.parametrize("path", ["/dev/stdout", "/dev/fd/1"])
+def test_writing_to_stdout_by_name_keeps_a_log(tmp_path, path):
+    shell(f"echo before > log; fit --json -o {path} >> log; echo after >> log", tmp_path)
+    lines = (tmp_path / "log").read_text().splitlines()
+    assert [lines[0], lines[1], lines[-2], lines[-1]] == ["before", "{", "}", "after"]
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is full")
+@pytest.mark.parametrize(
+    ("script", "status"),
+    [
+        ("fit 2>&-", 0),
+        ("fit week --format csv 2>/dev/full", 0),
+        ("fit nope 2>/dev/full", 2),
+        ("fit --nope 2>/dev/full", 2),
+        ("fit >/dev/full", 2),
+    ],
+)
+def test_only_a_flag_exits_with_1(tmp_path, script, status):
+    assert shell(script, tmp_path).returncode == status
+
+
+def test_a_redirected_document_is_utf_8():
+    call = [*EVERY_COMMAND[0], "--format", "markdown"]
+    assert "★" in process(*call, env=os.environ | {"PYTHONIOENCODING": "cp1252"}).stdout.decode()

@@ -82,8 +82,8 @@ def test_names_stay_text_in_markdown(hostile):
 
 def test_names_stay_text_in_latex(hostile):
     out = hostile("--format", "latex")
-    assert r"\textbackslash{}input\{x\} \& 5\%" in out
-    assert r"\$\textbackslash{}frac\$" in out
+    assert r"$\backslash$input\{x\} \& 5\%" in out
+    assert r"\$$\backslash$frac\$" in out
     assert not re.search(r"\\input|^\[", out, re.MULTILINE)
 
 
@@ -100,10 +100,36 @@ def test_names_stay_text_in_html_and_pictures(hostile):
     assert set(SHOWN) <= drawn
 
 
-@pytest.mark.parametrize("call", EVERY_COMMAND[:5])
+@pytest.mark.parametrize("call", [*EVERY_COMMAND[:5], EVERY_COMMAND[-1]])
 def test_pictures(cli, call, tmp_path):
     suffix, start = [("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")][
         EVERY_COMMAND.index(call) % 3
     ]
     assert cli(*call, "--plot", path := tmp_path / f"a.{suffix}").status == 0
     assert path.read_bytes().startswith(start)
+
+
+def test_digits_and_origin(cli):
+    out = cli(
+        "compare",
+        SALES,
+        "-t",
+        "sales",
+        "-m",
+        "adwords,season",
+        "--digits",
+        "2",
+        "--format",
+        "markdown",
+    ).out
+    assert "adjusted R² 0.64." in out
+    assert out.splitlines()[-1].startswith(
+        f"Made by fitcheck {fitcheck.__version__}: fitcheck compare"
+    )
+
+
+def test_a_notebook_shows_the_headline_and_the_notes(tmp_path):
+    page = fitcheck.compare(hostile_table(tmp_path), "y", ["."])._repr_html_()
+    assert "M1 has adjusted R²" in page
+    assert "Adjusted R² is negative" in page
+    assert "<script" not in page

@@ -1,5 +1,6 @@
 import re
 
+import pandas as pd
 import pytest
 from rich.cells import cell_len
 from support import SALES, random_frame
@@ -15,7 +16,7 @@ def test_the_comparison(cli):
     assert run.out.splitlines()[:3] == [
         "sales · sales.csv · 104 rows",
         "",
-        "Best: M1 (adjusted R² 0.6386). email raises R² but lowers adjusted R².",
+        "Best: M1 (adjusted R² 0.6386). In M2, email raises R² but lowers adjusted R².",
     ]
     assert re.search(r"★  M1 +adwords, season +0\.6526 +0\.6386", run.out)
     assert re.search(r"⚑  email +M2 +\+0\.\d+ +-0\.\d+ +0\.\d+  drop it", run.out)
@@ -32,7 +33,7 @@ def test_no_digit_is_cut_at_any_width(cli, tmp_path, columns):
     ]
     out = cli("compare", path, "-t", "y", "-m", *models, columns=columns).out
     for model in fitcheck.compare(path, "y", models).models:
-        assert re.search(f" {model.r2:.4f} +{model.adj_r2:.4f}", out)
+        assert {f"{model.r2:.4f}", f"{model.adj_r2:.4f}"} <= set(out.split())
     assert columns < 50 or max(map(cell_len, out.splitlines())) <= columns
 
 
@@ -45,6 +46,8 @@ def test_no_digit_is_cut_at_any_width(cli, tmp_path, columns):
         "score -a sales -p forecast last_year --predictors 3",
         "curve -t sales -f poly(price,2),price,email",
         "columns",
+        "predict -t sales -f adwords,season,lag(price)",
+        "compare -t sales -m . email +price +week --coefficients --holdout 20",
     ],
 )
 def test_every_report_fits(cli, call, columns):
@@ -63,3 +66,15 @@ def test_figures():
     ]
     assert text.fixed(0.9999937, text.r2_decimals([0.9999937])) == "0.999994"
     assert [text.significant(x) for x in (12345.6, 0.012345, 0)] == ["12,346", "0.01235", "0"]
+
+
+def test_the_first_line_shows_lost_rows_and_the_filter(cli):
+    out = cli("compare", SALES, "-t", "sales", "-m", "email", "--where", "season!=winter").out
+    kept = (pd.read_csv(SALES).season != "winter").sum()
+    assert out.splitlines()[0] == f"sales · sales.csv · {kept} of 104 rows · where season!=winter"
+
+
+def test_a_name_is_not_broken_while_there_is_room(cli, tmp_path):
+    name = "share_of_households_without_a_car"
+    random_frame(0).rename(columns={"a": name}).to_csv(path := tmp_path / "a.csv", index=False)
+    assert cli("diagnose", path, "-t", "y", "-f", f"{name},b").out.count(name) >= 2

@@ -132,7 +132,7 @@ def _with_coefficients(model: Model, estimate: Estimate) -> Model:
 
 
 def _grouped(models: Sequence[Model], estimates: Sequence[Estimate]) -> dict[str, str]:
-    found = {}
+    found: dict[str, str] = {}
     for model, estimate in zip(models, estimates, strict=True):
         labels = estimate.fit.factor.specification.labels
         for term, columns in estimate.fit.columns.items():

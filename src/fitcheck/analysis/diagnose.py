@@ -42,7 +42,6 @@ _CLOSE = 0.3
 _MOST_NAMED = 3
 _CELLS_FOR_CHECKS = 4_000_000
 """statsmodels holds several copies of the columns."""
-_HIDDEN: dict[str, Any] = {"metadata": NOT_IN_JSON, "repr": False, "compare": False}
 
 
 @dataclass(frozen=True)
@@ -64,10 +63,10 @@ class Diagnosis(Judged):
     shares: Mapping[str, float]
     influential: tuple[InfluentialRow, ...]
     notes: tuple[Note, ...]
-    points: Points = field(**_HIDDEN)
-    _handover: Handover = field(**_HIDDEN)
-    _predictor: Predictor = field(**_HIDDEN)
-    _settings: Settings = field(**_HIDDEN)
+    points: Points = field(metadata=NOT_IN_JSON, repr=False, compare=False)
+    _handover: Handover = field(metadata=NOT_IN_JSON, repr=False, compare=False)
+    _predictor: Predictor = field(metadata=NOT_IN_JSON, repr=False, compare=False)
+    _settings: Settings = field(metadata=NOT_IN_JSON, repr=False, compare=False)
 
     @cached_property
     def fit(self) -> Any:

@@ -62,7 +62,8 @@ def predict(
     with open_study(data, request, chosen) as study:
         (estimate,) = estimates = estimates_of(study, study.plan.models)
         (model,) = figures_of(estimates, validate(study, [estimate.fit]))
-        predictor, notes = Predictor(estimate.fit, study.sample, study.fitted_rows), []
+        predictor = Predictor(estimate.fit, study.sample, study.fitted_rows)
+        notes: list[Note] = []
         if new is None:
             table, lessons = study.shaping.table, study.shaping.lessons
             recipe = study.factor.specification.recipe

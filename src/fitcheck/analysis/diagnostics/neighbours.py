@@ -10,33 +10,24 @@ from fitcheck.arrays import Floats
 from fitcheck.tolerances import NO_VARIANCE
 
 _SMALL_CORRELATION = 0.1
-_OPPOSITE_PENALTY = 5
-"""Errors that alternate are rare, so they take a p five times as small."""
 
 
 def check_neighbours(evidence: Evidence, basis: Floats, residuals: Floats) -> Check:
-    """`basis` is orthonormal. As in R, p is for errors that go the same way."""
-    if evidence.is_sorted_by_target and not evidence.study.layout.time:
-        return Check(
-            float(durbin_watson(residuals)),
-            None,
-            "undefined",
-            "Cannot be tested: the rows are sorted by the target. Give their order in --time.",
-        )
+    """`basis` is orthonormal. The test is two-sided."""
     statistic = float(durbin_watson(residuals))
-    if (p := _p_value(statistic, basis)) is None:
+    if evidence.is_sorted_by_target and not evidence.study.layout.time:
+        message = "Cannot be tested: the rows are sorted by the target. Give their order in --time."
+        return Check(statistic, None, "undefined", message)
+    if (below := _chance_below(statistic, basis)) is None:
         return undefined("there are too few rows")
-    found = f"Neighbouring rows err in {'the same' if p < 0.5 else 'opposite'} ways"
-    return Finding("Neighbouring rows look independent", found, _remedy(evidence)).judged(
-        statistic,
-        p,
-        abs(1 - statistic / 2) > _SMALL_CORRELATION,
-        len(residuals) - basis.shape[1],
-        decisive=min(p, _OPPOSITE_PENALTY * (1 - p)),
-    )
+    found = f"Neighbouring rows err in {'the same' if below < 0.5 else 'opposite'} ways"
+    finding = Finding("Neighbouring rows look independent", found, _remedy(evidence))
+    is_large = abs(1 - statistic / 2) > _SMALL_CORRELATION
+    df_resid = len(residuals) - basis.shape[1]
+    return finding.judged(statistic, 2 * min(below, 1 - below), is_large, df_resid)
 
 
-def _p_value(statistic: float, basis: Floats) -> float | None:
+def _chance_below(statistic: float, basis: Floats) -> float | None:
     """Their beta approximation, from the exact mean and variance of d = e'Ae / e'e.
 
     With M = I - QQ', those follow from tr(MA) and tr(MAMA), where A = D'D and D takes differences.

@@ -127,7 +127,7 @@ class Predictor:
                 for rows in map(factor.design.rows, factor.design.slices(cases)):
                     residuals = rows.times(factor.index, self.fit.to_residuals)[:, 0]
                     weights = rows.root_weights**2
-                    total += weights @ function(residuals / rows.root_weights * factor.scale)
+                    total += float(weights @ function(residuals / rows.root_weights * factor.scale))
                     weight += weights.sum()
             self._means[function] = float(total / weight)
         return self._means[function]

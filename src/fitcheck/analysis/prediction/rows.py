@@ -135,7 +135,8 @@ class PredictedRows(Sequence[PredictedRow]):
                 [cells.frame() for cells, _ in self.with_own_cells()], ignore_index=True
             )
             own = own.apply(_as_numbers).set_axis(self.header, axis=1)
-        return own.assign(**{name: values.to_numpy() for name, values in figures.items()})
+        frame: pd.DataFrame = own.assign(**{name: figures[name].to_numpy() for name in self.added})
+        return frame
 
     def notes(self) -> Iterator[Note]:
         if self._remarks:

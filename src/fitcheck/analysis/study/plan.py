@@ -48,14 +48,12 @@ class Plan:
 def plan_for(request: Request, shaping: Shaping, others: OtherColumns) -> Plan:
     scope, target = shaping.scope, shaping.variable(request.target)
     typed = parse_models(request.models, scope)
-    kept = parse_models([("keep", request.keep)], scope) if _is_given(request.keep) else []
+    kept = parse_models([("keep", request.keep)], scope) if request.keep else []
     steps = [step for model in [*typed, *kept] for step in model.steps]
     has_dot = any(step.term is None for step in steps)
     if has_dot and len(scope.names.all) > 2 * MAX_MODEL_COLUMNS:  # too many even to survey
         raise too_many_columns()
     named = list(dict.fromkeys(step.term for step in steps if step.term))
-    for term in named:
-        _require_columns(term, scope)
     columns = shaping.survey(
         [target, *(each for term in named for each in term.variables)], has_dot
     )
@@ -71,16 +69,6 @@ def plan_for(request: Request, shaping: Shaping, others: OtherColumns) -> Plan:
         _check_term(term, recipe)
     extends = {model.name: model.extends for model in typed if model.extends}
     return Plan(recipe, models, extends, keep, noise)
-
-
-def _is_given(features: Features | None) -> bool:
-    return features is not None and len(features) > 0
-
-
-def _require_columns(term: Term, scope: Scope) -> None:
-    for variable in term.variables:
-        if variable.expression.operation == "word":
-            scope.names.find(variable.expression.text)
 
 
 def _other_terms(

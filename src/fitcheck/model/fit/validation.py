@@ -78,7 +78,7 @@ def leave_one_out(fits: Sequence[Fit], batches: Iterable[Cases]) -> list[HeldOut
             errors = projection.loo_errors * factor.scale
             pinned = rows.take(np.flatnonzero(projection.is_pinned)).dense(factor.index)
             found.append(
-                sum((held_out(fit, row[None]) for row in pinned), HeldOut(errors @ errors))
+                sum((held_out(fit, row[None]) for row in pinned), HeldOut(float(errors @ errors)))
             )
         return found
 

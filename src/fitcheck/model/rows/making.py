@@ -27,12 +27,12 @@ class Lag:
         values = np.r_[self._values, values]
         if series is None:
             self._values = values[-self._rows :]
-            return pd.Series(values).shift(self._rows).to_numpy()[carried:]
+            return pd.Series(values).shift(self._rows).to_numpy(float)[carried:]
         series = np.r_[self._series, series]
         groups = pd.Series(values).groupby(series, sort=False)
         last = groups.tail(self._rows).index.to_numpy()
         self._values, self._series = values[last], series[last]
-        return groups.shift(self._rows).to_numpy()[carried:]
+        return groups.shift(self._rows).to_numpy(float)[carried:]
 
 
 class Maker:

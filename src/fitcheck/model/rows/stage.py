@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from functools import reduce
 
 import numpy as np
 
@@ -82,9 +81,10 @@ class Stage:
 
     def passing(self, cases: Cases) -> Floats:
         """For each row 1 if it meets every filter, and else 0, a gap or an undefined value."""
-        verdicts = map(cases.of, self.recipe.filters)
-        both = OPERATIONS["and"]
-        return reduce(lambda one, other: applied(both, [one, other]), verdicts, np.ones(len(cases)))
+        verdicts: Floats = np.ones(len(cases))
+        for each in self.recipe.filters:
+            verdicts = applied(OPERATIONS["and"], [verdicts, cases.of(each)])
+        return verdicts
 
     def _blocks(self) -> Iterator[Block]:
         recipe = self.recipe

@@ -50,7 +50,7 @@ def from_workbook(stream: IO[bytes], settings: Settings, wanted: Sequence[str]) 
     try:
         with calamine.CalamineWorkbook.from_filelike(stream) as book:
             names = _candidates(book, settings.sheet)
-            sheets = (book.get_sheet_by_name(name) for name in names if name not in refusals)
+            sheets = (_sheet(book, name) for name in names if name not in refusals)
             rated = ((_promise(sheet, wanted), sheet) for sheet in sheets)
             promise, sheet = max(rated, key=lambda pair: pair[0], default=((-1, False), None))
     except calamine.CalamineError as error:
@@ -64,6 +64,13 @@ def from_workbook(stream: IO[bytes], settings: Settings, wanted: Sequence[str]) 
         raise FitcheckError("The workbook is empty.", "It needs a header and rows of data.")
     note = Note("sheet", f"Read the sheet {quoted(sheet.name)}; --sheet picks another.")
     return Sheet(_cells(sheet), [note] if len(names) > 1 else [], settings, wanted)
+
+
+def _sheet(book: calamine.CalamineWorkbook, name: str) -> calamine.CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except calamine.MergedCellsNotSupported:  # in ODS
+        return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _candidates(book: calamine.CalamineWorkbook, typed: str | None) -> list[str]:

@@ -16,7 +16,7 @@ UNDECODED = "\ufdd0"
 _USUAL = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"]
 _OTHERS = "cp1252, cp1250, cp1251, cp932, gb18030, big5 or cp949"
 
-codecs.register_error("fitcheck.mark", lambda error: (UNDECODED, error.end))  # type: ignore[attr-defined]
+codecs.register_error("fitcheck.mark", lambda error: (UNDECODED, error.end))
 
 
 def detect(head: bytes) -> str:

@@ -153,7 +153,7 @@ class TotalsWatch:
         if first.name:
             sign = "is named like a total, but its figures are not the sums or means of the others"
         return FitcheckError(
-            f"The row on {self._rows.source.place(first.row.line)} {sign}: "
+            f"{self._rows.source.place(first.row.line).capitalize()} {sign}: "
             f"{quoted(', '.join(first.row.cells))}.",
             f"Give --skip-lines {lines} to leave it out, or --keep-lines {lines} if it is data.",
         )

@@ -109,9 +109,9 @@ def _in_doubt(result: Comparison) -> Grid:
     fields = [
         Field("Feature", cells(lambda effect: effect.feature)),
         Field("In", [model.name for model, _ in rows]),
-        Field("ΔR²", cells(lambda effect: delta(effect.delta_r2)), numeric=True),
+        Field("ΔR²", cells(lambda effect: delta(effect.delta_r2)), numeric=True, spare=1),
         Field("ΔAdj. R²", cells(lambda effect: delta(effect.delta_adj_r2)), numeric=True),
-        Field("p", cells(lambda effect: p_value(effect.p)), numeric=True, spare=1),
+        Field("p", cells(lambda effect: p_value(effect.p)), numeric=True, spare=2),
         Field("", [advice(model, effect) for model, effect in rows], prose=True),
     ]
     marks = cells(lambda effect: FLAG if effect.verdict == "flagged" else DOUBT)

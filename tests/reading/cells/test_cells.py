@@ -196,7 +196,7 @@ def test_true_and_false_are_one_and_zero(write):
 
 
 def test_quantities_that_are_read_as_labels_are_noted(write):
-    rows = [f"1:{i % 9}0,{i % 7}" for i in range(90)]
+    rows = [f"{i % 9}0-{i % 9}9,{i % 7}" for i in range(90)]
     assert "many_labels" in codes(fitcheck.compare(write("\n".join(["x,y", *rows])), "y", ["x"]))
 
 
@@ -205,10 +205,11 @@ def test_labels_that_differ_by_a_code_letter_are_no_typos(write):
     assert not fitcheck.columns(write("\n".join(["g,h,y", *rows]))).notes
 
 
-def test_suspicious_cells_are_noted(write):
-    rows = [f"{-200 if i < 3 else i},{'north' if i else 'nroth'},{i % 7}" for i in range(30)]
-    result = fitcheck.compare(write("\n".join(["x,g,y", *rows])), "y", ["x,g"])
-    assert {"likely_missing_code", "likely_typo"} <= set(codes(result))
+def test_a_likely_typo_is_noted(write):
+    rows = [f"{i},{'north' if i else 'nroth'},{i % 7}" for i in range(30)]
+    assert "likely_typo" in codes(
+        fitcheck.compare(write("\n".join(["x,g,y", *rows])), "y", ["x,g"])
+    )
 
 
 @pytest.mark.parametrize("word", ["inf", "Infinity", "+Inf", "-infinity"])

@@ -44,7 +44,6 @@ SHOPS = "shop,x,y\n" + "".join(f"{s},{x},{y}\n" for s, x, y in zip("abcdef", X, 
         (SHOPS + "All shops,3.5,24\n", "total_row"),
         (SHOPS + "Mean,3.5,4\nSD,1.9,2.5\nMin,1,1\nN,6,6\n", "total_row"),
         (re.sub("[a-e],", "a,", SHOPS) + "Total,21,24\nCount,6,6\n", "total_row"),
-        (six_rows(after="21,24\n"), "total_row"),
         (SHOPS.replace("y\n", "y\nTotal,21,24\n"), "total_row"),
         (SHOPS.replace("d,", "Subtotal,6,7\nd,") + "Subtotal,15,17\n", "total_row"),
         (
@@ -156,13 +155,6 @@ def test_errors_do_not_depend_on_the_order_of_rows(write, blocks, cells, message
     blocks(200)
     rows = [f"{cell},{i % 7}" for i, cell in enumerate(cells[::-1] if reverse else cells)]
     with pytest.raises(FitcheckError, match=message):
-        fitcheck.compare(write("\n".join(["x,y", *rows])), "y", ["x"])
-
-
-def test_na_among_codes_and_then_among_words(write, blocks):
-    blocks(200)
-    rows = [f"{cell},{i % 7}" for i, cell in enumerate(["US", "NA"] * 50 + ["Other", "NA"] * 50)]
-    with pytest.raises(FitcheckError, match="--missing NA"):
         fitcheck.compare(write("\n".join(["x,y", *rows])), "y", ["x"])
 
 

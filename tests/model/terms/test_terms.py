@@ -119,9 +119,8 @@ def test_names_plus_and_mappings():
 @pytest.mark.parametrize(
     ("models", "message"),
     [
-        (["print(1)"], r"no column 'print\(1\)'"),
-        (["a*b"], "Terms are"),
-        (["a^0.5"], "whole number"),
+        (["print(1)"], "no column or function 'print'"),
+        (["a+b"], r"Write a,b for the list, or \(a\+b\)"),
         (["poly(a,99)"], "from 1 to 20"),
         (["log(g)"], "holds labels"),
         (["g^2"], "holds labels"),

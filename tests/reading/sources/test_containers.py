@@ -45,9 +45,9 @@ def test_other_encodings_are_named(write):
 
 def test_a_late_byte_in_another_encoding(write, blocks, monkeypatch):
     blocks(64)
-    monkeypatch.setattr(decoding, "_HEAD_BYTES", 64)
+    monkeypatch.setattr(decoding, "HEAD_BYTES", 64)
     path = write("x,y\n" + "a,1\n" * 100 + "é,2\n", encoding="cp1252")
-    with pytest.raises(FitcheckError, match=r"Line 102 .*--encoding"):
+    with pytest.raises(FitcheckError, match=r"line 102.*--encoding"):
         r2(path)
 
 
@@ -105,6 +105,7 @@ def test_parquet(tmp_path, blocks, monkeypatch):
     frame.to_parquet(path := tmp_path / "a.parquet")
     assert r2(path, "a,g,h") == close(r2(frame, "a,g,h"))
     monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
+    monkeypatch.delitem(sys.modules, "fitcheck.reading.sources.parquet")
     with pytest.raises(FitcheckError, match="needs pyarrow"):
         r2(path)
 

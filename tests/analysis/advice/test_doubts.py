@@ -1,0 +1,150 @@
+"""Each doubt fires where the truth calls for it, and seldom elsewhere. All draws are seeded."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import codes
+
+import fitcheck
+from fitcheck.model.rows import sample
+
+DRAWS = 20
+
+
+def days(rows):
+    return pd.date_range("2000-01-01", periods=rows, freq="h")
+
+
+def fan(draw, rows):
+    x = np.exp(draw.normal(size=rows))
+    return {"x": x, "y": x * draw.normal(size=rows)}
+
+
+def noisy_label(draw, rows):
+    x = draw.permutation(np.arange(rows) % 20).clip(max=3)
+    return {"x": np.array([*"abcd"])[x], "y": np.where(x, 1, 5) * draw.normal(size=rows)}
+
+
+def walks(draw, rows):
+    x, y = draw.normal(size=(2, rows)).cumsum(axis=1)
+    return {"day": days(rows)[::-1], "x": x, "y": y}
+
+
+def trends(draw, rows):
+    x, y = draw.normal(size=(2, rows)) + np.linspace(0, 5, rows)
+    return {"day": days(rows), "x": x, "y": y}
+
+
+def schools(draw, rows):
+    x, y = draw.normal(size=(2, 25)).repeat(rows // 25, axis=1)
+    return {"x": x, "y": y + draw.normal(size=rows)}
+
+
+def u_shape(draw, rows):
+    x = draw.permutation(np.linspace(-2, 2, rows))
+    return {"x": x, "y": x**2 + draw.normal(size=rows)}
+
+
+def regions(draw, rows):
+    x = draw.permutation(np.arange(rows) % 5)
+    return {"x": x, "y": np.array([1, -4, 6, -4, 1])[x] / 3 + draw.normal(size=rows)}
+
+
+def wild_cell(draw, rows):
+    x = draw.normal(40, 10, rows)
+    y = x + draw.normal(size=rows)
+    x[draw.integers(rows)] *= 10_000
+    return {"x": x, "y": y}
+
+
+def real(draw, rows):
+    x = draw.normal(size=rows)
+    return {"day": days(rows), "x": x, "y": 6 * x / rows**0.5 + draw.normal(size=rows)}
+
+
+def noise(draw, rows):
+    return dict(zip("xy", draw.normal(size=(2, rows)), strict=True))
+
+
+def effects(make, rows, **options):
+    draw = np.random.default_rng(0)
+    frames = (
+        pd.DataFrame(make(draw, rows)).assign(w=draw.uniform(1, 2, rows)) for _ in range(DRAWS)
+    )
+    return [fitcheck.compare(frame, "y", ["x"], **options).models[0].effects[0] for frame in frames]
+
+
+@pytest.fixture(params=["all rows", "weights", "a sample"])
+def run(request, monkeypatch):
+    monkeypatch.setattr(sample, "MOST_ROWS", 6000)
+    rows = 10_000 if request.param == "a sample" else 200
+    return lambda make: effects(make, rows, weights="w" if request.param == "weights" else None)
+
+
+@pytest.mark.parametrize(
+    ("make", "code"),
+    [
+        (fan, "uneven_spread"),
+        (noisy_label, "uneven_spread"),
+        (walks, "time_order"),
+        (trends, "time_order"),
+        (schools, "dependent_rows"),
+    ],
+)
+def test_a_false_link_is_fragile(run, make, code):
+    found = run(make)
+    assert sum(effect.verdict == "helps" for effect in found) <= 3
+    assert sum(code in [doubt.code for doubt in effect.doubts] for effect in found) >= 4
+
+
+@pytest.mark.parametrize(
+    ("make", "code"), [(u_shape, "curve"), (regions, "codes"), (wild_cell, "one_row")]
+)
+def test_a_hidden_link_is_not_told_to_go(run, make, code):
+    flagged = [effect for effect in run(make) if effect.verdict == "flagged"]
+    assert len(flagged) >= 4
+    assert all(effect.doubts[0].code == code for effect in flagged)
+
+
+def test_plain_cases_raise_no_doubt(run):
+    assert all(effect.verdict == "helps" for effect in run(real))
+    assert sum(effect.verdict == "flagged" and not effect.should_go for effect in run(noise)) <= 1
+
+
+@pytest.mark.parametrize(("make", "options"), [(fan, {"se": "hc1"}), (schools, {"cluster": "x"})])
+def test_errors_that_answer_a_doubt_drop_it(make, options):
+    assert all(effect.verdict != "fragile" for effect in effects(make, 200, **options))
+
+
+def test_the_best_model_and_keep_speak_for_a_flagged_feature():
+    shared, x, error = np.linalg.qr(np.random.default_rng(0).normal(size=(80, 3))).Q.T
+    frame = pd.DataFrame({"x": x, "b": shared + x, "y": shared + 0.3 * error})
+    effect = fitcheck.compare(frame, "y", ["x", "x,b"], keep="x").models[0].effects[0]
+    assert [doubt.code for doubt in effect.doubts] == ["kept", "helps_elsewhere"]
+
+
+def test_a_twin_covers_a_flagged_feature_and_a_near_copy_is_a_leak():
+    a, other, error = np.linalg.qr(np.random.default_rng(0).normal(size=(80, 3))).Q.T
+    frame = pd.DataFrame({"a": a, "twin": a + other / 5, "y": a + error / 100})
+    result = fitcheck.compare(frame, "y", ["a,twin"])
+    assert (result.models[0].effects[1].covered_by, codes(result)) == ("a", ["likely_leak"])
+
+
+def test_the_interval_holds_the_true_r2_under_uneven_spread():
+    draw, held = np.random.default_rng(0), 0
+    for _ in range(100):
+        x, error = draw.normal(size=(2, 500))
+        model = fitcheck.compare(pd.DataFrame({"x": x, "y": x + x * error}), "y", ["x"]).models[0]
+        held += model.r2_low <= 0.5 <= model.r2_high
+    assert 88 <= held <= 99
+
+
+def test_the_sample_does_not_depend_on_the_blocks(blocks, monkeypatch):
+    monkeypatch.setattr(sample, "MOST_ROWS", 3000)
+    frame, intervals = pd.DataFrame(noisy_label(np.random.default_rng(0), 20_000)), []
+    for size in (50_000, 10**7):
+        blocks(size)
+        intervals.append(
+            fitcheck.compare(frame.eval("y = y + (x == 'a')"), "y", ["x"]).models[0].r2_high
+        )
+    assert intervals[0] == pytest.approx(intervals[1], rel=1e-9)

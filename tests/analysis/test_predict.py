@@ -1,0 +1,95 @@
+import csv
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import close, ols, random_frame
+
+import fitcheck
+from fitcheck import FitcheckError
+
+FIGURES = ["predicted", "low", "high"]
+
+
+@pytest.mark.parametrize("weights", [None, "w"])
+def test_equals_statsmodels(weights, blocks):
+    blocks(800)
+    frame = random_frame(0, rows=120).sample(frac=1, random_state=0)
+    old, new = frame[:90], frame[90:]
+    fit = ols(old, ["g*a", "I(b**2)"], weights)
+    for rows, given in ((old, None), (new, new)):
+        found = fitcheck.predict(old, "y", "g*a,b^2", new=given, weights=weights).to_frame()
+        expected = fit.get_prediction(rows, weights=rows.w if weights else None).summary_frame()
+        pd.testing.assert_frame_equal(found[rows.columns], rows)
+        assert found[FIGURES].to_numpy() == close(expected.iloc[:, [0, 4, 5]].to_numpy())
+        assert list(found.residual) == close(list(rows.y - fit.predict(rows)))
+
+
+def test_own_rows_have_their_influence_and_others_say_why_not():
+    frame = random_frame(0, rows=60)
+    frame.loc[3, "a"] = frame.loc[5, "y"] = None
+    found = fitcheck.predict(frame, "y", "a", where="g!=west").to_frame()
+    used = frame.dropna().query("g != 'west'")
+    influence = ols(used, "a").get_influence()
+    assert list(found.cooks_d.dropna()) == close(list(influence.cooks_distance[0]))
+    assert list(found.leverage.dropna()) == close(list(influence.hat_matrix_diag))
+    assert list(found.index[found.predicted.isna()]) == [3]
+    assert found.remark[3].startswith("gap in a")
+    assert found.remark[frame.g == "west"].str.contains("outside --where").all()
+
+
+@pytest.mark.parametrize(
+    ("name", "back"), [("log", np.exp), ("log1p", np.expm1), ("sqrt", np.square)]
+)
+def test_a_transformed_target_comes_back_by_smearing(name, back):
+    frame = random_frame(0)
+    fit = ols(frame, "a", target=f"np.{name}(y)")
+    first = fitcheck.predict(frame, f"{name}(y)", "a", new=frame[["a"]]).predictions[0]
+    assert first.predicted == close(back(fit.fittedvalues[0] + fit.resid).mean())
+    assert first.high == close(back(fit.get_prediction().summary_frame().obs_ci_upper[0]))
+    assert first.residual is None
+
+
+def test_remarks_on_new_rows():
+    frame = random_frame(0)
+    new = pd.DataFrame({"A": [8, 80, -1], "g": ["Mars", "EAST", "east"]}, index=[*"xyz"])
+    found = fitcheck.diagnose(frame, "y", "log(a),g").predict(new)
+    assert found.remark.to_dict() == {
+        "x": "unseen label in g",
+        "y": "log(a) is outside the fitted range",
+        "z": "log(a) is undefined",
+    }
+    assert found.predicted.x == close(
+        ols(frame, ["np.log(a)", "g"]).predict(frame.assign(a=8)).mean()
+    )
+    with pytest.raises(FitcheckError, match="no column 'g'"):
+        fitcheck.predict(frame, "y", "a,g", new=new[["A"]])
+
+
+def test_rows_come_back_in_file_order_after_a_lag():
+    frame = random_frame(0, rows=40).assign(day=pd.date_range("2024-01-01", periods=40))
+    found = fitcheck.predict(frame[::-1], "y", "lag(a)").to_frame()
+    expected = ols(frame.assign(a=frame.a.shift()), "a").fittedvalues
+    assert list(found.index) == list(range(39, -1, -1))
+    assert list(found.predicted[:-1]) == close(list(expected[::-1]))
+
+
+CELLS = ["007", "=1+1", "-5%", 'a "b", c', "two\nlines", "", "-2+3", "1.50"]
+
+
+@pytest.mark.parametrize("size", [30, 10**6])
+@pytest.mark.parametrize(("delimiter", "decimal"), [(",", "."), ("\t", "."), (";", ",")])
+def test_csv_keeps_every_cell_and_runs_none(cli, write, blocks, size, delimiter, decimal):
+    blocks(size)
+    x, y = [f"{value}{decimal}50" for value in range(8)], [*"31415926"]
+    text = io.StringIO()
+    rows = [["note", "x", "low"], *zip(CELLS, x, y, strict=True), ["Total", 32, 31]]
+    csv.writer(text, delimiter=delimiter).writerows(rows)
+    out = cli("predict", write(text.getvalue()), "-t", "low", "-f", "x", "--format", "csv").out
+    header, *found = csv.reader(io.StringIO(out), delimiter=";" if decimal == "," else ",")
+    safe = [f"'{cell}" if cell in ("=1+1", "-2+3") else cell for cell in CELLS]
+    assert header[:5] == ["note", "x", "low", "predicted", "low_2"]
+    assert [row[:3] for row in found] == list(map(list, zip(safe, x, y, strict=True)))
+    line = np.polyval(np.polyfit(range(8), list(map(int, y)), 1), range(8))
+    assert [float(row[3].replace(decimal, ".")) for row in found] == close(list(line))

@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.decomposition import PCA
+from sklearn.feature_selection import RFE, RFECV
+from sklearn.linear_model import LinearRegression, RidgeCV
+from sklearn.metrics import r2_score
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from support import close
+
+import fitcheck
+
+RANDOM = np.random.default_rng(0)
+FEATURES = RANDOM.normal(size=(60, 10))
+TARGET = 3 * FEATURES[:, 0] - 2 * FEATURES[:, 1] + RANDOM.normal(size=60)
+
+
+def reduced():
+    return make_pipeline(PCA(2), LinearRegression())
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        RFE(LinearRegression(), n_features_to_select=2),
+        RFECV(LinearRegression(), step=8, min_features_to_select=2),
+        TransformedTargetRegressor(reduced()),
+        make_pipeline(PCA(5), GridSearchCV(reduced(), {"pca__whiten": [True, False]})),
+    ],
+)
+@pytest.mark.parametrize("weights", [None, np.arange(1, 61)])
+def test_it_counts_what_the_model_inside_was_given(estimator, weights):
+    r2 = r2_score(TARGET, estimator.fit(FEATURES, TARGET).predict(FEATURES), sample_weight=weights)
+    found = fitcheck.adjusted_r2_scorer(estimator, FEATURES, TARGET, sample_weight=weights)
+    assert found == close(1 - (1 - r2) * 59 / 57)
+
+
+def test_ridge_needs_folds_and_says_so():
+    assert (
+        RidgeCV(scoring=fitcheck.adjusted_r2_scorer, cv=3).fit(FEATURES, TARGET).best_score_ > 0.5
+    )
+    with pytest.raises(fitcheck.FitcheckError, match="cv="):
+        RidgeCV(scoring=fitcheck.adjusted_r2_scorer).fit(FEATURES, TARGET)
