@@ -49,7 +49,7 @@ def test_memory_does_not_grow_with_the_rows(options, monkeypatch):
         compare(frame[:rows], "x0", ["."], **options)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert peaks[1] - peaks[0] < 800_000 * 8  # less than one column of the further rows
+    assert peaks[1] - peaks[0] < frame[400_000:].memory_usage().sum() / 2
 
 
 def test_a_result_can_be_pickled():

@@ -3,7 +3,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
-from support import close, codes, random_frame
+from support import ols, close, codes, random_frame
 
 import fitcheck
 from fitcheck import FitcheckError
@@ -69,7 +69,8 @@ def test_equals_brute_force(seed, by, monkeypatch):
     assert [score(model) for model in result.models] == close(best)
     assert [scores[model.features] for model in result.models] == close(best)
     winner = next(model for model in result.models if model.name == result.best)
-    assert [score(m) for m in (winner, *result.runners_up)] == close(sorted(scores.values())[:5])
+    leaders = {round(value, 9) for value in sorted(scores.values())[:5]}  # the same fit counts once
+    assert [score(m) for m in (winner, *result.runners_up)] == close(sorted(leaders))
 
 
 def test_an_interaction_enters_only_with_its_parts():

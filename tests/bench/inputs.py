@@ -3,12 +3,14 @@
 import csv
 import sys
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 SLICE = 100_000
+SLICES = count()
 REGIONS = np.array(["north", "south", "east", "west", "central"])
 
 
@@ -44,6 +46,13 @@ def dated(random, rows):
     return standard(random, rows).assign(t=pd.Timestamp("2020-01-01") + seconds, remark=remarks)
 
 
+def in_order(random, rows):
+    """With a rising timestamp t, and 5,000 firms."""
+    start = pd.Timestamp("2020-01-01") + pd.Timedelta(seconds=next(SLICES) * SLICE)
+    stamps = pd.date_range(start, periods=rows, freq="s")
+    return standard(random, rows).assign(t=stamps, firm=random.integers(0, 5000, rows))
+
+
 def correlated(random, rows, features):
     numbers = random.normal(size=(rows, features)) + random.normal(size=(rows, 1))
     slopes = 0.3 * random.normal(size=features) * (random.random(features) < 0.4)
@@ -52,7 +61,7 @@ def correlated(random, rows, features):
 
 
 FILES = {
-    "200.csv": (200, standard),
+    "300.csv": (300, standard),
     "100k.csv": (100_000, standard),
     "200k.csv": (200_000, standard),
     "1m.csv": (1_000_000, standard),
@@ -61,6 +70,9 @@ FILES = {
     "messy.csv": (2_000_000, messy),
     "quoted.csv": (2_000_000, standard),
     "dated.csv": (2_000_000, dated),
+    "ordered.csv": (2_000_000, in_order),
+    "1990.csv": (4_000, partial(standard, features=1990)),
+    "100labels.csv": (20_000, partial(standard, labels=[f"shop {i}" for i in range(100)])),
     "commas.csv": (2_000_000, standard),
     "currency.csv": (2_000_000, currency),
     "1m.csv.gz": (1_000_000, standard),
@@ -78,6 +90,7 @@ DIALECTS = {
 def ensure(folder, name):
     if (path := folder / name).exists():
         return
+    folder.mkdir(exist_ok=True)
     (rows, make), random = FILES[name], np.random.default_rng(2027)
     draft = folder / f"draft-{name}"
     draft.unlink(missing_ok=True)

@@ -43,7 +43,7 @@ def compare(file, models=THREE, options="", output="--json"):
 
 
 def peer(name, file, models=THREE):
-    if name in ("lm", "fixest", "leaps"):
+    if name in ("lm", "fixest", "cluster", "leaps"):
         return f"Rscript {shlex.quote(str(HERE / 'peers.R'))} {name} {file} {models}"
     return f"{PYTHON} {shlex.quote(str(HERE / 'peers.py'))} {name} {file} {models}"
 
@@ -59,12 +59,12 @@ def imports(modules):
 
 def jobs():
     """For each job, fitcheck's command and the commands that it is set against."""
-    plain, small = {"plain compare": compare("2m.csv")}, {"JSON": compare("200.csv")}
+    plain, small = {"plain compare": compare("2m.csv")}, {"JSON": compare("300.csv")}
     light = imports("typer, rich.table")
     yield (
-        "200 rows",
-        compare("200.csv", output=""),
-        (against_all("200.csv")[1] | imports("typer, pandas, scipy.special, rich.table")),
+        "300 rows",
+        compare("300.csv", output=""),
+        (against_all("300.csv")[1] | imports("typer, pandas, scipy.special, rich.table")),
     )
     yield "100,000 rows", *against_all("100k.csv")
     yield "2 million rows", *against_all("2m.csv")
@@ -79,6 +79,21 @@ def jobs():
     yield "100 models", compare("2m.csv", HUNDRED), {"3 models": compare("2m.csv")}
     for cv in ("10", "loo"):
         yield f"--cv {cv}", compare("2m.csv", options=f"--cv {cv}"), plain
+    shaped = f"{THREE},x1/x2,log\\(abs\\(x3\\)+1\\)"
+    yield "arithmetic and a filter", compare("2m.csv", shaped, "--where 'x0>-2 and g!=east'"), plain
+    yield "a time order", compare("ordered.csv"), {"--time none": compare("ordered.csv", options="--time none")}
+    clustered = {"fixest": peer("cluster", "ordered.csv")}
+    yield "--cluster", compare("ordered.csv", options="--cluster firm"), clustered
+    yield (
+        "predict",
+        ours("predict", "2m.csv", f"--target y --features {first(20, 'g')}", "--format csv >/dev/null"),
+        {"statsmodels": f"{peer('predict', '2m.csv', first(20, 'g'))} >/dev/null"},
+    )
+    few = {"plain compare": compare("100labels.csv", ".")}
+    yield "--cv 1000, 100 labels", compare("100labels.csv", ".", "--cv 1000"), few
+    wide = {"plain compare": compare("1990.csv", ".")}
+    yield "search, 1,990 features", ours("search", "1990.csv", "--target y --time-limit 1"), wide
+    yield "curve, 1,990 features", ours("curve", "1990.csv", "--target y"), wide
     yield "5 of 500 columns", *against_all("wide.csv", first(4), ["fixest", "lm"])
     yield "500 features", *against_all("wide.csv", first(500), ["fixest", "lm"])
     yield "500 labels", *against_all("labels.csv", first(5, "g"), ["fixest"])
@@ -88,7 +103,7 @@ def jobs():
     for p in (40, 50, 60):
         leaps = {"leaps": peer("leaps", "search40.csv", "")} if p == 40 else {}
         yield f"search, {p} features", ours("search", f"search{p}.csv", "--target y"), leaps
-    for name, file in (("200", "200.csv"), ("100,000", "100k.csv"), ("1 million", "1m.csv")):
+    for name, file in (("300", "300.csv"), ("100,000", "100k.csv"), ("2 million", "2m.csv")):
         options = f"--target y --features {first(20)}"
         other = {"statsmodels": peer("diagnose", file, first(20))}
         yield f"diagnose, {name} rows", ours("diagnose", file, options), other
@@ -101,8 +116,8 @@ def jobs():
     )
     yield "columns", ours("columns", "2m.csv"), {"describe()": peer("columns", "2m.csv", "")}
     for name in ("csv", "markdown", "latex", "html"):
-        yield f"--format {name}", compare("200.csv", output=f"--format {name}"), small
-    yield "--plot", compare("200.csv", output="--plot chart.png"), small
+        yield f"--format {name}", compare("300.csv", output=f"--format {name}"), small
+    yield "--plot", compare("300.csv", output="--plot chart.png"), small
     yield "--help", f"{FITCHECK} --help", light
     yield "adjust", f"{FITCHECK} adjust --r2 0.8 --rows 30 --predictors 5", light
 
@@ -167,7 +182,7 @@ def report(name, command, peers, folder, runs):
     if "--target" in command and not answer and "Rscript" in "".join(peers.values()):
         answer = measure(f"{command} --json", folder)[2]
     for key, ((_, _, theirs), *_) in found.items():
-        comparable = answer and theirs and key != "3 models"
+        comparable = answer and theirs and key not in ("3 models", "plain compare")
         if comparable and not all(
             math.isclose(a, b, rel_tol=1e-8) for a, b in zip(answer, theirs, strict=True)
         ):

@@ -50,7 +50,7 @@ def test_read_as_meant(write, text):
 
 
 def test_the_end_of_a_doubling_series_is_data(write):
-    path = write("x,y\n1,3\n1,3\n2,6\n4,12\n8,24\n16,48\n")
+    path = write("x,y\n1,3\n2,6\n4,12\n8,24\n16,48\n32,96\n")
     assert fitcheck.compare(path, "y", ["x"]).rows.used == 6
 
 
@@ -162,7 +162,7 @@ def test_a_hidden_sheet_is_passed_over(workbook):
 
 
 def test_a_note_in_the_last_row_of_a_sheet_is_refused_by_name(workbook):
-    with pytest.raises(FitcheckError, match="1,?048,?576"):
+    with pytest.raises(FitcheckError, match=r"1,?048,?576"):
         r2(workbook(X, lambda book: book.active.cell(1_048_576, 12, "note")))
 
 

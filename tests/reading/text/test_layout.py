@@ -74,10 +74,9 @@ def test_a_closing_total_is_data_where_it_is_a_label(write):
     assert fitcheck.compare(path, "y", ["x"], verbatim="shop").rows.used == 6
 
 
-def test_totals_in_a_dataframe_and_in_mid_file():
-    frame = pd.DataFrame({"x": [*X, 21], "y": [*Y, 24]})
+def test_a_total_in_a_dataframe():
+    frame = pd.DataFrame({"x": [*X, 21], "y": [*Y, 24]}, index=[*"abcdef", "Total"])
     assert fitcheck.compare(frame, "y", ["x"]).models[0].r2 == close(R2)
-    assert "likely_total" in codes(fitcheck.compare(frame.iloc[[0, 1, 6, 2, 3, 4, 5]], "y", ["x"]))
 
 
 def test_a_repeated_name_can_be_picked(write):

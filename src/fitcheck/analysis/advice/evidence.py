@@ -50,8 +50,14 @@ class Evidence:
         steps = np.abs(np.diff(self.sample.numbers[self._drawn_rows]))
         return np.flatnonzero(steps == 1) + 1
 
+    def neighbours(self, rows: Floats) -> tuple[Floats, Floats]:
+        """Each follower and the row before it, both with the follower's weight."""
+        later, root_weights = self.followers, self.drawn.root_weights
+        ratios = root_weights[later] / root_weights[later - 1]
+        return rows[later], (rows[later - 1].T * ratios).T
+
     def neighbour_correlation(self, residuals: Floats) -> float:
-        later, earlier = residuals[self.followers], residuals[self.followers - 1]
+        later, earlier = self.neighbours(residuals)
         return float(later @ earlier / (np.linalg.norm(later) * np.linalg.norm(earlier) or 1))
 
     @cached_property

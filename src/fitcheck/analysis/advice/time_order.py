@@ -64,7 +64,7 @@ def _has_memory(evidence: Evidence, time: Variable, residuals: Floats) -> bool:
 
 
 def _without_memory(evidence: Evidence, table: Floats, refit: Refit) -> Refit:
-    later, earlier = table[evidence.followers], table[evidence.followers - 1]
+    later, earlier = evidence.neighbours(table)
     count = len(later)
     for _ in range(_ROUNDS):
         memory = evidence.neighbour_correlation(table @ np.r_[-refit.coefficients, 1])

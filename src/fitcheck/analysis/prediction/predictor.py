@@ -51,14 +51,11 @@ class Predictor:
         fit, design, inverse = self.fit, self.fit.factor.design, self._inverse
         is_complete = np.isfinite(cases.copy_of(stage.recipe.features)).all(axis=0)
         predicted, distance = np.full((2, len(cases)), np.nan)
-        if is_complete.any():
-            projection = fit.project(
-                design.unweighted.rows(cases.take(np.flatnonzero(is_complete)))
-            )
-            predicted[is_complete], distance[is_complete] = (
-                fit.predict(projection),
-                projection.leverage,
-            )
+        if len(complete := cases.take(np.flatnonzero(is_complete))):
+            complete.of(design.target)[:] = 0  # a gap there would spread through the product
+            projection = fit.project(design.unweighted.rows(complete))
+            predicted[is_complete] = fit.predict(projection)
+            distance[is_complete] = projection.leverage
         weights = self._weights(stage, cases)
         spread = np.sqrt(fit.rss / max(fit.df_resid, 1) * (distance + 1 / weights))
         reach = stdtrit(fit.df_resid, (1 + CONFIDENCE) / 2) * spread

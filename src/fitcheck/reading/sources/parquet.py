@@ -76,8 +76,9 @@ def _series(array: Any) -> pd.Series:
         array = array.cast(pyarrow.float64())
     elif pyarrow.types.is_dictionary(array.type):  # Polars writes unsigned codes
         array = array.cast(pyarrow.dictionary(pyarrow.int32(), array.type.value_type))
-    nullable = {pyarrow.bool_(): pd.BooleanDtype()}  # or the type would change with a gap
-    return pd.Series(array.to_pandas(date_as_object=False, types_mapper=nullable.get), copy=False)
+    elif pyarrow.types.is_boolean(array.type):  # or the type would change with a gap
+        return pd.Series(array.to_pandas(), dtype="boolean")
+    return pd.Series(array.to_pandas(date_as_object=False), copy=False)
 
 
 @contextmanager

@@ -107,7 +107,8 @@ def _is_unlike(top: str, below: Sequence[str]) -> bool:
 
 def _aligned(text: str, typed: str, other: Header) -> Header | None:
     """Columns between runs of spaces and tabs, if only they make a table with those names."""
-    if other.usual_width > 1 and (other.delimiter != "\t" or _regularity(other)[1] > _FULL):
+    is_regular = all(len(row) == len(other.cells) for row in other.rows)
+    if other.usual_width > 1 and (other.delimiter != "\t" or is_regular):
         return None
     header = _header_under(" ", text, typed)
     if not header or header.mentions < max(other.mentions, 2):

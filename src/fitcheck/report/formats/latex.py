@@ -8,15 +8,13 @@ import re
 from collections.abc import Iterator, Sequence
 
 from fitcheck.report.document import Code, Field, Grid, Report
-from fitcheck.report.formats.latex_text import escaped
+from fitcheck.report.formats.latex_text import escaped, printed_length
 from fitcheck.report.text import inert
 
-_PAGE_WIDTH, _PAGE_LINES = 70, 40
+_PAGE_WIDTH, _PAGE_LINES = 72, 40
 """In digits and lines of the small type."""
 _GAP = 2
 _NARROWEST_TEXT = 14
-_LETTER = 1.15
-"""Letters can be wider than digits."""
 
 
 def latex(report: Report) -> str:
@@ -36,7 +34,7 @@ def latex(report: Report) -> str:
 
 
 def _text(text: str) -> str:
-    return escaped(text, breakable=True)
+    return escaped(text, longest_word=_PAGE_WIDTH / 2)
 
 
 def _paragraph(content: str) -> str:
@@ -64,9 +62,9 @@ def _grid(grid: Grid) -> Iterator[str]:
 
 def _natural(field: Field) -> float:
     """A heading over figures may wrap."""
-    heading = min(len(field.heading), _NARROWEST_TEXT) if field.numeric else len(field.heading)
-    cells = max(map(len, field.cells))
-    return max(heading * _LETTER, cells if field.numeric else cells * _LETTER)
+    heading = printed_length(field.heading)
+    heading = min(heading, _NARROWEST_TEXT) if field.numeric else heading
+    return max(heading, *map(printed_length, field.cells), 1)
 
 
 def _least(field: Field) -> float:
@@ -102,7 +100,7 @@ def _pages(fields: Sequence[Field], widths: Sequence[float]) -> Iterator[range]:
     for row in range(count):
         cells = [field.cells[row] for field in fields]
         height = max(
-            math.ceil(len(cell) / width) for cell, width in zip(cells, widths, strict=True)
+            math.ceil(printed_length(cell) / width) for cell, width in zip(cells, widths, strict=True)
         )
         has_key = any(cell for cell, field in zip(cells, fields, strict=True) if not field.numeric)
         if lines and lines + height > _PAGE_LINES and has_key:
@@ -137,9 +135,10 @@ def _alignment(field: Field, width: float) -> str:
 
 
 def _heading(field: Field, width: float) -> str:
-    if field.numeric and len(field.heading) > _NARROWEST_TEXT:
-        return rf"\parbox[b]{{{_length(width)}}}{{\raggedleft {_text(field.heading)}}}"
-    return _text(field.heading) if width < _natural(field) else escaped(field.heading)
+    text = escaped(field.heading, width)
+    if field.numeric and printed_length(field.heading) > width:
+        return rf"\parbox[b]{{{_length(width)}}}{{\raggedleft {text}}}"
+    return text
 
 
 def _cell(field: Field, width: float, row: int) -> str:
@@ -152,4 +151,4 @@ def _cell(field: Field, width: float, row: int) -> str:
         return escaped(text)
     if len(text) > (longest := int(width * (_PAGE_LINES - 10))):  # it would not fit on any page
         text = f"{text[:longest]}..."
-    return rf"\parbox[t]{{\hsize}}{{\raggedright {_text(text)}\strut}}"
+    return rf"\parbox[t]{{\hsize}}{{\raggedright {escaped(text, width)}\strut}}"

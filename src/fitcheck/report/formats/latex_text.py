@@ -1,5 +1,6 @@
 """Any text as LaTeX that every engine compiles with no package."""
 
+import math
 import re
 import unicodedata
 
@@ -46,19 +47,32 @@ _ACCENTS = dict(
 )
 _GREEK = re.compile(r"GREEK (SMALL|CAPITAL) LETTER (\w+)")
 _GREEK_CAPITALS = "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
-_LONGEST_WORD = 10
+_STAND_IN_LENGTH = 9
+_BREAK = r"\penalty9000{}"
+"""Taken only where nothing else fits."""
 
 
-def escaped(text: str, breakable: bool = False) -> str:
-    """`breakable` lets a long name wrap, at its marks or else every few letters."""
-    pieces, run = [], 0
-    for character in unicodedata.normalize("NFC", inert(text)):
-        pieces.append(_character(character))
-        run = 0 if character == " " else run + 1
-        if breakable and (run >= 2 * _LONGEST_WORD or (run > 3 and character in "_,:/")):
-            pieces.append(r"\allowbreak{}")
-            run = 0
-    return re.sub(r"(?<!\{)-(?=-)", "-{}", "".join(pieces))
+def escaped(text: str, longest_word: float = math.inf) -> str:
+    """A word that is longer may wrap anywhere."""
+    words = []
+    for word in unicodedata.normalize("NFC", inert(text)).split(" "):
+        pieces = list(map(_character, word))
+        if printed_length(word) > longest_word:
+            size = 4 if word.isascii() else 1
+            pieces[size:] = [_BREAK + "".join(pieces[i : i + size]) for i in range(size, len(word), size)]
+        words.append("".join(pieces))
+    return re.sub(r"(?<!\{)-(?=-)", "-{}", " ".join(words))
+
+
+def printed_length(text: str) -> float:
+    """In digits, roughly and on the safe side."""
+    return sum(map(_length, inert(text)))
+
+
+def _length(character: str) -> float:
+    if "U+" in _character(character):
+        return _STAND_IN_LENGTH
+    return 1.6 if character.isupper() or character in "mw%@&#" or character in _MATH else 1
 
 
 def _character(character: str) -> str:
