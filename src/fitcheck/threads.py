@@ -15,25 +15,25 @@ from threadpoolctl import ThreadpoolController
 T = TypeVar("T")
 R = TypeVar("R")
 WORKERS = min(os.cpu_count() or 1, 3)  # more would wait for the one thread that reads
-_AHEAD = 3
 
 _lock = threading.Lock()
 _holders = 0
 _limit = ExitStack()
 
 
-def ordered_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """Like map(), on threads, reading only a few items ahead."""
+def ordered_map(function: Callable[[T], R], items: Iterable[T], workers: int = 0) -> Iterator[R]:
+    """Like map(), on threads, reading only a few items ahead. One worker also runs in order."""
+    workers = workers or WORKERS
     pending: deque[Future[R]] = deque()
     items = iter(items)
     first = list(islice(items, 2))
     if len(first) < 2:  # a small job is over before a thread has started
         yield from map(function, first)
         return
-    with ThreadPoolExecutor(WORKERS, initializer=_hold_own_blas) as pool:
+    with ThreadPoolExecutor(workers, initializer=_hold_own_blas) as pool:
         for item in chain(first, items):
             pending.append(pool.submit(function, item))
-            if len(pending) > _AHEAD:
+            if len(pending) > workers:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -3,7 +3,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
-from support import ols, close, codes, random_frame
+from support import close, codes, ols, random_frame
 
 import fitcheck
 from fitcheck import FitcheckError

@@ -1,9 +1,9 @@
-# The same jobs in R: Rscript peers.R lm|fixest|leaps FILE [MODEL...]. Prints adjusted R².
+# The same jobs in R: Rscript peers.R lm|fixest|cluster|leaps FILE [MODEL...]. Prints adjusted R².
 arguments <- commandArgs(trailingOnly = TRUE)
 peer <- arguments[1]
 models <- strsplit(arguments[-c(1, 2)], ",", fixed = TRUE)
 threads <- parallel::detectCores()
-wanted <- if (length(models)) union("y", unlist(models))
+wanted <- if (length(models)) union(c("y", if (peer == "cluster") "firm"), unlist(models))
 table <- data.table::fread(arguments[2], select = wanted, nThread = threads,
                            stringsAsFactors = TRUE, showProgress = FALSE)
 table <- na.omit(table)
@@ -23,7 +23,7 @@ adjusted <- function(features) {
     partial_f(fit$coefficients[, 1], vcov(fit), features)
     return(fit$adj.r.squared)
   }
-  fit <- fixest::feols(formula, table, nthreads = threads, vcov = "iid")
+  fit <- fixest::feols(formula, table, nthreads = threads, vcov = if (peer == "cluster") ~firm else "iid")
   partial_f(coef(fit), vcov(fit), features)
   fixest::r2(fit, "ar2")
 }

@@ -33,6 +33,18 @@ def diagnose(path, models):
         yield fit.rsquared_adj
 
 
+def predict(path, models):
+    import statsmodels.formula.api as smf
+
+    table = pd.read_csv(path)
+    fit = smf.ols(f"y ~ {models[0].replace(',', '+')}", table).fit()
+    interval, influence = fit.get_prediction().conf_int(obs=True), fit.get_influence()
+    table = table.assign(predicted=fit.fittedvalues, low=interval[:, 0], high=interval[:, 1])
+    table = table.assign(residual=fit.resid, leverage=influence.hat_matrix_diag)
+    table.assign(cooks_d=influence.cooks_distance[0]).to_csv(sys.stdout, index=False)
+    return []
+
+
 def score(path, names):
     from sklearn.metrics import r2_score
 

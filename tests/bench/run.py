@@ -79,14 +79,23 @@ def jobs():
     yield "100 models", compare("2m.csv", HUNDRED), {"3 models": compare("2m.csv")}
     for cv in ("10", "loo"):
         yield f"--cv {cv}", compare("2m.csv", options=f"--cv {cv}"), plain
-    shaped = f"{THREE},x1/x2,log\\(abs\\(x3\\)+1\\)"
+    shaped = f"{THREE},x1/\\(x2+10\\),log\\(abs\\(x3\\)+1\\)"
     yield "arithmetic and a filter", compare("2m.csv", shaped, "--where 'x0>-2 and g!=east'"), plain
-    yield "a time order", compare("ordered.csv"), {"--time none": compare("ordered.csv", options="--time none")}
+    yield (
+        "a time order",
+        compare("ordered.csv"),
+        {"--time none": compare("ordered.csv", options="--time none")},
+    )
     clustered = {"fixest": peer("cluster", "ordered.csv")}
     yield "--cluster", compare("ordered.csv", options="--cluster firm"), clustered
     yield (
         "predict",
-        ours("predict", "2m.csv", f"--target y --features {first(20, 'g')}", "--format csv >/dev/null"),
+        ours(
+            "predict",
+            "2m.csv",
+            f"--target y --features {first(20, 'g')}",
+            "--format csv >/dev/null",
+        ),
         {"statsmodels": f"{peer('predict', '2m.csv', first(20, 'g'))} >/dev/null"},
     )
     few = {"plain compare": compare("100labels.csv", ".")}

@@ -30,7 +30,7 @@ from fitcheck.model.fit.coefficients import AsWritten, Coefficient
 from fitcheck.model.fit.fit import Fit
 from fitcheck.model.fit.overlap import partial_correlations, variance_inflation
 from fitcheck.model.fit.shares import r2_shares
-from fitcheck.model.rows.sample import rows_for
+from fitcheck.model.rows.sample import MOST_CELLS
 from fitcheck.model.terms.lists import Features
 from fitcheck.model.terms.term import Term
 from fitcheck.notes import Note
@@ -40,8 +40,6 @@ from fitcheck.reading.sources.opening import Data
 _INFLATED = 2
 _CLOSE = 0.3
 _MOST_NAMED = 3
-_CELLS_FOR_CHECKS = 4_000_000
-"""statsmodels holds several copies of the columns."""
 
 
 @dataclass(frozen=True)
@@ -128,8 +126,8 @@ def _diagnosis(study: Study, index: pd.Index | None) -> Diagnosis:
 
 
 def _evidence(study: Study, fit: Fit) -> Evidence:
-    sample = study.sample.within(rows_for(fit.rank, _CELLS_FOR_CHECKS))
-    return Evidence(study, fit, sample, fit.project(fit.factor.design.rows(sample.cases)))
+    sample = study.sample.within(fit.rank, MOST_CELLS)
+    return Evidence(study, fit, sample, fit.project(sample.cases))
 
 
 def _references(fit: Fit, written: AsWritten) -> dict[str, str]:

@@ -69,7 +69,10 @@ def test_features(features, names, formula):
         ("`age band` in (New York, 18-25)", "a == a"),
         ("a>8 and log(a-8)<0", "8 < a < 9"),
         ("day<2024-02-01", "day < '2024-02-01'"),
-        ("weekday(day) in (Sat,sunday) & month(day)>1", "day.dt.day_of_week > 4 and day.dt.month > 1"),
+        (
+            "weekday(day) in (Sat,sunday) & month(day)>1",
+            "day.dt.day_of_week > 4 and day.dt.month > 1",
+        ),
         ("paid=true", "paid"),
     ],
 )
@@ -84,7 +87,9 @@ def test_filters(where, query):
 @pytest.mark.parametrize("name", ["year", "quarter", "month", "weekday", "hour"])
 def test_calendar_terms(name):
     stamps = pd.date_range("1968-06-01", periods=200, freq="173h")
-    frame = random_frame(0, rows=200).assign(**{name: stamps, "part": getattr(stamps, name.replace("weekday", "day_of_week"))})
+    frame = random_frame(0, rows=200).assign(
+        **{name: stamps, "part": getattr(stamps, name.replace("weekday", "day_of_week"))}
+    )
     model = fitcheck.compare(frame, "y", [f"{name}({name})"]).models[0]
     assert model.r2 == close(ols(frame, ["part" if name == "year" else "C(part)"]).rsquared)
 

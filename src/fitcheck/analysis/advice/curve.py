@@ -27,36 +27,30 @@ def square_tests(evidence: Evidence, alone: bool = False) -> dict[Term, Added]:
 
     Where the features or the rows do not allow for all squares, the most promising are taken.
     """
-    room = min(_MOST_SQUARES, evidence.additions.df_resid // 2)
-    residuals = evidence.drawn.residuals
-    ranked: list[tuple[float, Term, Floats]] = []
-    for term in evidence.fit.terms:
-        variable = evidence.number_of(term)
-        square = _bend(evidence.values(variable), evidence.drawn.root_weights) if variable else None
-        if square is not None:
-            ranked.append((abs(float(square @ residuals)), term, square))
-            ranked = sorted(ranked, key=lambda entry: -entry[0])[:room]
-    if not ranked:
-        return {}
-    _, terms, squares = zip(*ranked, strict=True)
-    if alone:
-        return {
-            term: evidence.additions.separately(square[:, None])[0]
-            for term, square in zip(terms, squares, strict=True)
-        }
-    return dict(zip(terms, evidence.additions.separately(np.array(squares).T), strict=True))
+    terms = [term for term in evidence.fit.terms if evidence.number_of(term)]
+    room = min(_MOST_SQUARES, max(evidence.additions.df_resid // 2, 0))
+    if len(terms) > room:
+        residuals = evidence.drawn.residuals
+        terms = sorted(terms, key=lambda term: -abs(_bend(evidence, term) @ residuals))[:room]
+    squares = np.empty((len(evidence.drawn.residuals), len(terms)), order="F")
+    for column, term in enumerate(terms):
+        squares[:, column] = _bend(evidence, term)
+    test = evidence.additions.separately
+    found = [test(square[:, None])[0] for square in squares.T] if alone else test(squares)
+    return dict(zip(terms, found, strict=True))
 
 
-def _bend(values: Floats, root_weights: Floats) -> Floats | None:
-    """What a square has beyond a straight line, at unit length. Two values have no such thing."""
+def _bend(evidence: Evidence, term: Term) -> Floats:
+    """What a square has beyond a straight line, at unit length. With two values, that is 0."""
+    values = evidence.values(term.variables[0])
     centred = values - values.mean()
     if not (size := np.abs(centred).max()):
-        return None
+        return centred
     centred /= size
     square = centred * centred
     whole = square @ square
-    square -= square.mean() + centred * (centred @ square) / (centred @ centred)
+    square -= square.mean() + centred * (centred @ square / (centred @ centred))
     if square @ square < SPANNED**2 * whole:
-        return None
-    square *= root_weights
+        return np.zeros(len(square))
+    square *= evidence.drawn.root_weights
     return np.asarray(square / np.linalg.norm(square))

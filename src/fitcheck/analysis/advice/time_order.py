@@ -29,7 +29,7 @@ def doubts(evidence: Evidence, terms: Sequence[Term]) -> Iterator[tuple[Term, Do
     if not terms:
         return
     trend = _trend(evidence, time)
-    trend_p = evidence.additions.joint_p(trend)
+    trend_p = evidence.additions.joint_p(trend[:, None])
     # The residuals stand in for the target, so coefficients are changes to the fit's effects.
     added = [] if trend_p is None else [trend]
     table = np.column_stack([evidence.drawn.columns, *added, evidence.drawn.residuals])

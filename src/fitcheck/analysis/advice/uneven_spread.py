@@ -23,7 +23,10 @@ def doubts(evidence: Evidence, terms: Sequence[Term]) -> Iterator[tuple[Term, Do
     errors *= np.sqrt(evidence.sample.stands_for)
     directions = [evidence.directions(term) for term in terms]
     tested = np.hstack(directions)
-    meat = Meat(tested.shape[1]).add(rows.columns @ tested * errors[:, None]).finish()
+    sums = Meat(tested.shape[1])
+    for part in rows.slices():
+        sums.add(rows.columns[part] @ tested * errors[part, None])
+    meat = sums.finish()
     effects, start = fit.effects @ tested, 0
     for term, own in zip(terms, directions, strict=True):
         part = slice(start, start := start + own.shape[1])

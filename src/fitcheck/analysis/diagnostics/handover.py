@@ -33,7 +33,7 @@ class Handover:
             cases = cases.take(cases.lines.argsort(kind="stable"))
         index = cases.positions if self.index is None else self.index[cases.lines - FIRST_LINE]
         written = AsWritten(self.fit)
-        columns = self.fit.project(design.unweighted.rows(cases)).columns @ written.columns
+        columns = self.fit.project(cases, weighted=False).columns @ written.columns
         columns[:, : self.fit.factor.intercept] = 1
         exog = pd.DataFrame(columns, index, written.names)
         endog = pd.Series(cases.of(design.target), index, name=design.target.name)

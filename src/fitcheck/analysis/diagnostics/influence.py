@@ -51,7 +51,7 @@ def influence_of(study: Study, fit: Fit) -> Influence:
     design = fit.factor.design
 
     def candidates(cases: Cases) -> tuple[Cases, int]:
-        rows = fit.project(design.rows(cases))
+        rows = fit.project(cases)
         chosen = np.unique(np.concatenate(_rankings(rows)))
         return cases.take(chosen), int(np.count_nonzero(rows.is_pinned))
 
@@ -59,7 +59,7 @@ def influence_of(study: Study, fit: Fit) -> Influence:
     found, pinned = zip(*ordered_map(candidates, parts), strict=True)
     cases = joined(found)
     cases = cases.take(cases.lines.argsort())
-    rows = fit.project(design.rows(cases))
+    rows = fit.project(cases)
     by_cooks, by_error, of_leverage_one = (
         [_row(fit, cases, rows, number) for number in ranking] for ranking in _rankings(rows)
     )

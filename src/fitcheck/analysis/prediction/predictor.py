@@ -53,7 +53,7 @@ class Predictor:
         predicted, distance = np.full((2, len(cases)), np.nan)
         if len(complete := cases.take(np.flatnonzero(is_complete))):
             complete.of(design.target)[:] = 0  # a gap there would spread through the product
-            projection = fit.project(design.unweighted.rows(complete))
+            projection = fit.project(complete, weighted=False)
             predicted[is_complete] = fit.predict(projection)
             distance[is_complete] = projection.leverage
         weights = self._weights(stage, cases)

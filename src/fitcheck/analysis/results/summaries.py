@@ -21,12 +21,12 @@ from fitcheck.analysis.results.validation import Validation
 from fitcheck.analysis.study.study import Study
 from fitcheck.model.fit.fit import projections
 from fitcheck.model.fit.interval import r2_interval
-from fitcheck.model.rows.sample import MOST_CELLS, Sample, rows_for
+from fitcheck.model.rows.sample import MOST_CELLS, Sample
 from fitcheck.model.terms.term import Term
 
 MOST_FEATURES_IN_DETAIL = 100
 _TWIN = 0.7
-_CELLS_FOR_ALL_MODELS = 2 * MOST_CELLS
+_CELLS_FOR_ALL_MODELS = 4 * MOST_CELLS
 
 
 def figures_of(estimates: Sequence[Estimate], validation: Validation) -> tuple[Model, ...]:
@@ -45,7 +45,7 @@ def in_detail(
     """Add effects, doubts and intervals to the models of these names, or to all."""
     chosen = [each for each in estimates if names is None or each.name in names]
     sample = sample_for(study, chosen)
-    rows = projections([each.fit for each in chosen], study.factor.design.rows(sample.cases))
+    rows = projections([each.fit for each in chosen], sample.cases)
     found = {model.name: model for model in models}
     for estimate, projection in zip(chosen, rows, strict=True):
         evidence = Evidence(study, estimate.fit, sample, projection)
@@ -64,7 +64,7 @@ def sample_for(study: Study, estimates: Sequence[Estimate]) -> Sample:
     width = max(widest, len(study.factor.design.scaling))
     all_columns = max(sum(each.fit.rank for each in estimates), 1)
     cells = min(MOST_CELLS, _CELLS_FOR_ALL_MODELS * width / all_columns)
-    return study.sample.within(rows_for(width, cells))
+    return study.sample.within(width, cells)
 
 
 def _figures(estimate: Estimate, validated: dict[str, Any]) -> Model:

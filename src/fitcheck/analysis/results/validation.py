@@ -99,7 +99,7 @@ def _tested(study: Study, fits: Sequence[Fit]) -> tuple[Accuracy, list[Note]]:
 @np.errstate(over="ignore", invalid="ignore")
 def _accuracy(fits: Sequence[Fit], cases: Cases) -> Accuracy:
     design = fits[0].factor.design.unweighted
-    predicted = map(Fit.predict, fits, projections(fits, design.rows(cases)))
+    predicted = map(Fit.predict, fits, projections(fits, cases, weighted=False))
     return Accuracy.of(np.array([cases.of(design.target), *predicted]))
 
 

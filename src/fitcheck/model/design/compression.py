@@ -23,11 +23,11 @@ class Accumulator:
         self.parts: list[DesignRows] = []
 
     def add(self, rows: DesignRows) -> None:
-        if len(rows):
-            self.parts.append(rows)
-            width = max(len(part.keys) + len(part.groups) for part in self.parts)
-            if sum(map(len, self.parts)) > _TALL * width:
-                self.parts = [compressed(self.parts)]
+        width = max(len(part.keys) + len(part.groups) for part in [*self.parts, rows])
+        # Tall rows are not copied just to stack them on the few that are here.
+        self.parts.append(compressed([rows]) if len(rows) > _TALL * width else rows)
+        if sum(map(len, self.parts)) > _TALL * width:
+            self.parts = [compressed(self.parts)]
 
 
 def compressed(parts: Sequence[DesignRows]) -> DesignRows:

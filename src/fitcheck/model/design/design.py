@@ -8,7 +8,7 @@ import math
 import statistics
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain, product
 from typing import NamedTuple
 
@@ -17,13 +17,14 @@ import pandas as pd
 
 from fitcheck.arrays import Floats, Ints
 from fitcheck.model.design.rows import ONE, DesignRows, Labels, check_width
-from fitcheck.model.rows.cases import Cases
+from fitcheck.model.rows.cases import GAP_LABEL, Cases
 from fitcheck.model.rows.recipe import Recipe
 from fitcheck.model.terms.term import Monomial, Term, Variable, alone
-from fitcheck.reading.limits import out_of_range
+from fitcheck.reading.limits import MAX_LABELS, MAX_MODEL_COLUMNS, out_of_range
 from fitcheck.tolerances import SAVED_DIGITS, SINGLE_PRECISION
 
 _SLICE_CELLS = 2**20
+_PRODUCTS = 8
 _MANY_LABELS = 12
 _SCALING_ROWS = 200
 _MOST_DIGITS = 100
@@ -68,9 +69,10 @@ class Design:
         return SINGLE_PRECISION if is_single else SAVED_DIGITS
 
     def slices(self, cases: Cases, width: int = 0) -> Iterator[Cases]:
-        """Parts small enough for their design rows, or a matrix of this width."""
-        width = max(width, len(self.scaling) + self._derived_width(cases))
-        return cases.slices(max(_SLICE_CELLS // width, 2 * width))
+        """Parts small enough for their design rows, and for products of that `width`."""
+        own_width = len(self.scaling) + self._derived_width(cases)
+        rows = min(_SLICE_CELLS // own_width, _SLICE_CELLS // (_PRODUCTS * max(width, 1)))
+        return cases.slices(max(rows, 2 * max(own_width, width)))
 
     def rows(self, cases: Cases) -> DesignRows:
         centres, inverse_scales = self._shifts
@@ -81,13 +83,16 @@ class Design:
         if self._derived:
             values, derived_keys = self._with_derived(values, cases)
             keys += derived_keys
-        root_weights = np.sqrt(cases.of(self.weights)) if self.weights else np.ones(len(cases))
+        root_weights = self.root_weights(cases)
         if self.weights:
             values *= root_weights
         group_of, labels = _combinations(cases, self.labelled_in(self.group))
         groups = tuple((self.group, label) for label in labels)
         check_width(chain(keys, groups))
         return DesignRows(keys, values.T, groups, group_of, root_weights)
+
+    def root_weights(self, cases: Cases) -> Floats:
+        return np.sqrt(cases.of(self.weights)) if self.weights else np.ones(len(cases))
 
     @cached_property
     def _shifts(self) -> tuple[Floats, Floats]:
@@ -104,18 +109,23 @@ class Design:
         given = {(), self.group, *map(alone, self.scaling)}
         return {each: self.labelled_in(each) for each in self.divisors if each not in given}
 
-    def _derived_combinations(self, cases: Cases) -> dict[tuple[Variable, ...], _Combinations]:
-        return {each: _combinations(cases, each) for each in set(self._derived.values())}
-
     def _derived_width(self, cases: Cases) -> int:
-        found = self._derived_combinations(cases)
-        return sum(len(found[labelled].labels) for labelled in self._derived.values())
+        """An upper bound. Codes are mostly whole numbers close together."""
+
+        @cache
+        def most_labels(variable: Variable) -> float:
+            codes = cases.of(variable)
+            codes = codes[codes > GAP_LABEL]
+            return min(float(np.ptp(codes)) + 1, MAX_LABELS) if len(codes) else 1
+
+        widths = (math.prod(map(most_labels, labelled)) for labelled in self._derived.values())
+        return int(min(sum(widths), MAX_MODEL_COLUMNS))
 
     def _with_derived(
         self, shifted: Floats, cases: Cases
     ) -> tuple[Floats, tuple[tuple[Monomial, Labels], ...]]:
         """The numbers, then their powers and products, split by label where they have any."""
-        found = self._derived_combinations(cases)
+        found = {each: _combinations(cases, each) for each in set(self._derived.values())}
         keys = tuple(
             (monomial, label)
             for monomial, labelled in self._derived.items()

@@ -179,24 +179,17 @@ class Factor:
 
 
 def totals_of(design: Design, batches: Iterable[Cases]) -> Totals:
-    """Compress each batch on a thread, and merge them in order."""
+    """Compress each batch while the next is being read."""
+    accumulator = Accumulator()
 
     @np.errstate(over="ignore", invalid="ignore")  # the finished factor is checked
-    def compress(cases: Cases) -> Totals:
-        own = Accumulator()
+    def add(cases: Cases) -> tuple[int, float]:
         for part in design.slices(cases):
-            own.add(design.rows(part))
-        log_weights = float(np.log(cases.of(design.weights)).sum()) if design.weights else 0.0
-        return Totals(own.parts, len(cases), log_weights)
+            accumulator.add(design.rows(part))
+        return len(cases), float(np.log(cases.of(design.weights)).sum()) if design.weights else 0
 
-    total, n, log_weights = Accumulator(), 0, 0.0
-    for each in ordered_map(compress, batches):
-        n += each.n
-        log_weights += each.log_weights
-        with np.errstate(over="ignore", invalid="ignore"):
-            for part in each.parts:
-                total.add(part)
-    return Totals(total.parts, n, log_weights)
+    counts, log_weights = zip(*ordered_map(add, batches, workers=1), strict=True)
+    return Totals(accumulator.parts, sum(counts), sum(log_weights))
 
 
 @np.errstate(over="ignore", invalid="ignore")

@@ -69,6 +69,8 @@ def with_average_rows(
 ) -> tuple[dict[Key, int], Floats]:
     """An index and a matrix that also cover these keys: a new label gets the average effect."""
     new = [key for key in keys if key not in factor.index]
+    if not new:
+        return factor.index, matrix
     averages = {
         monomial: label_shares(factor, monomial) @ matrix[columns_of(factor, monomial)]
         for monomial in {monomial for monomial, _ in new}

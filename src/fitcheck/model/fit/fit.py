@@ -13,10 +13,12 @@ import numpy as np
 from fitcheck.arrays import Floats, Ints, Mask
 from fitcheck.model.design.factor import Factor
 from fitcheck.model.design.labels import with_average_rows
-from fitcheck.model.design.rows import DesignRows
 from fitcheck.model.fit.triangle import Triangle
+from fitcheck.model.rows.cases import Cases
 from fitcheck.model.terms.term import Term, parts_first, parts_of
 from fitcheck.tolerances import NO_OVERLAP, NO_VARIANCE
+
+_SLICE_CELLS, _FEWEST_ROWS = 2**17, 1_000
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,11 @@ class Projection:
     def loo_errors(self) -> Floats:
         """Each row's error if it were left out, e / (1 - h). It is 0 for a pinned row."""
         return self.residuals / np.where(self.is_pinned, np.inf, 1 - self.leverage)
+
+    def slices(self) -> Iterator[slice]:
+        """Parts of the rows, so that no step needs a copy of all columns."""
+        step = max(_SLICE_CELLS // max(self.columns.shape[1], 1), _FEWEST_ROWS)
+        return (slice(start, start + step) for start in range(0, len(self.target), step))
 
     def take(self, rows: Ints | Mask | slice) -> "Projection":
         return Projection(
@@ -89,12 +96,17 @@ class Fit:
         """Design rows times this column are their residuals."""
         return self.triangle.from_design[:, -1:] - self.to_columns @ self.effects[:, None]
 
-    def project(self, rows: DesignRows) -> Projection:
+    def project(self, cases: Cases, weighted: bool = True) -> Projection:
         """The rows may be new ones: a label that the fit never saw gets the average effect."""
+        design = self.factor.design if weighted else self.factor.design.unweighted
         matrix = np.hstack([self.to_columns, self.triangle.from_design[:, -1:]])
-        product = rows.times(*with_average_rows(self.factor, matrix, rows.keys + rows.groups))
+        product, start = np.empty((len(cases), self.rank + 1)), 0
+        for rows in map(design.rows, design.slices(cases, self.rank)):
+            index, extended = with_average_rows(self.factor, matrix, rows.keys + rows.groups)
+            product[start : (start := start + len(rows))] = rows.times(index, extended)
         columns, target = product[:, :-1], product[:, -1]
-        return Projection(columns, target, target - columns @ self.effects, rows.root_weights)
+        residuals = product @ np.r_[-self.effects, 1]
+        return Projection(columns, target, residuals, design.root_weights(cases))
 
     def predict(self, projection: Projection) -> Floats:
         """In the user's units."""
@@ -144,10 +156,17 @@ class Fit:
         if len(self.columns[term]) != 1:
             return None
         (column,) = self.columns[term]
-        correlations = np.abs(self._duals @ self._duals[column])
-        correlations[column] = correlations[: self.factor.intercept] = 0
+        correlations = self._partial_correlations[column]
         other = int(correlations.argmax())
         return self.terms[self.triangle.owners[other]], float(correlations[other])
+
+    @cached_property
+    def _partial_correlations(self) -> Floats:
+        """Their sizes, between different columns of features."""
+        correlations: Floats = np.abs(self._duals @ self._duals.T)
+        np.fill_diagonal(correlations, 0)
+        correlations[:, : self.factor.intercept] = 0
+        return correlations
 
     @cached_property
     def _duals(self) -> Floats:
@@ -208,13 +227,13 @@ def fits_of(factor: Factor, models: Sequence[Sequence[Term]]) -> list[Fit]:
     return [fits[number] for number in range(len(models))]
 
 
-def projections(fits: Sequence[Fit], rows: DesignRows) -> Iterator[Projection]:
+def projections(fits: Sequence[Fit], cases: Cases, weighted: bool = True) -> Iterator[Projection]:
     """The rows for each fit. Neighbours that share a triangle share the work."""
     triangle, whole = None, None
     for fit in fits:
         if whole is None or fit.triangle is not triangle:
             triangle = fit.triangle
-            whole = Fit(triangle, len(triangle.terms)).project(rows)
+            whole = Fit(triangle, len(triangle.terms)).project(cases, weighted)
         if fit.rank == whole.columns.shape[1]:
             yield whole
         else:

@@ -64,11 +64,17 @@ class Additions:
 
         Also returns which columns are new: the others are left out of the cross-products.
         """
-        both = np.column_stack([added, self._residuals])
-        lengths = np.linalg.norm(both, axis=0)
-        both /= np.where(lengths > 0, lengths, 1)
-        along = self._columns.T @ both
-        products = both.T @ both - along.T @ np.dot(self._inverse, along)
+        with_residuals = self._residuals @ added
+        products = np.block(
+            [
+                [added.T @ added, with_residuals[:, None]],
+                [with_residuals, self._residuals @ self._residuals],
+            ]
+        )
+        along = np.column_stack([self._columns.T @ added, self._residuals @ self._columns])
+        lengths = np.sqrt(np.where(products.diagonal() > 0, products.diagonal(), 1))
+        products -= along.T @ np.dot(self._inverse, along)
+        products /= np.outer(lengths, lengths)
         is_new = products.diagonal()[:-1] > SPANNED
         kept = np.r_[is_new, True]
         return products[np.ix_(kept, kept)], is_new

@@ -98,8 +98,8 @@ def _rowwise(fits: Sequence[Fit], errors: Errors, batches: Iterable[Cases]) -> l
     meats = [Meat(fit.rank, errors.lags) for fit in fits]
     pinned = [np.zeros((0, fit.rank)) for fit in fits]
     parts = (part for cases in batches for part in design.slices(cases, width))
-    for rows in ordered_map(design.rows, parts):
-        for number, projection in enumerate(projections(fits, rows)):
+    for cases in parts:
+        for number, projection in enumerate(projections(fits, cases)):
             meats[number].add(scores_of(projection, errors.kind))
             if errors.kind == "hc3":
                 pinned[number] = np.vstack(

@@ -73,13 +73,13 @@ def leave_one_out(fits: Sequence[Fit], batches: Iterable[Cases]) -> list[HeldOut
     factor, width = fits[0].factor, max(len(fit.triangle.kept) for fit in fits)
 
     def press(cases: Cases) -> list[HeldOut]:
-        rows, found = factor.design.rows(cases), []
-        for fit, projection in zip(fits, projections(fits, rows), strict=True):
+        found = []
+        for fit, projection in zip(fits, projections(fits, cases), strict=True):
             errors = projection.loo_errors * factor.scale
-            pinned = rows.take(np.flatnonzero(projection.is_pinned)).dense(factor.index)
-            found.append(
-                sum((held_out(fit, row[None]) for row in pinned), HeldOut(float(errors @ errors)))
-            )
+            found.append(HeldOut(float(errors @ errors)))
+            for row in np.flatnonzero(projection.is_pinned):
+                alone = factor.design.rows(cases.take(slice(row, row + 1)))
+                found[-1] += held_out(fit, alone.dense(factor.index))
         return found
 
     totals = [HeldOut()] * len(fits)

@@ -6,7 +6,7 @@ Rows that a lot would miss are taken for certain: the extremes, and the first fe
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -17,11 +17,11 @@ from fitcheck.model.rows.cases import Cases, joined
 from fitcheck.model.terms.term import Variable
 
 MOST_ROWS = 200_000
-MOST_CELLS = 8_000_000
+MOST_CELLS = 2_600_000
 _ROWS_PER_COLUMN = 10
 _FEWEST_ROWS = 2_500
 _RUN = 64
-_EXTREMES = 200
+_EXTREMES = 100
 _PER_LABEL = 10
 
 
@@ -33,8 +33,8 @@ class Sample:
     numbers: Ints
     tickets: Floats
     is_certain: Mask
-    total: int
-    share: float
+    total: int = 0
+    share: float = 1
     """The runs with a ticket below this are drawn."""
 
     @property
@@ -52,25 +52,47 @@ class Sample:
         others = (self.total - certain) / max(len(self.cases) - certain, 1)
         return np.where(self.is_certain, 1.0, others)
 
-    def within(self, rows: int) -> "Sample":
+    def within(self, columns: int, cells: float) -> "Sample":
         """A smaller sample, where this one would make too large a matrix."""
-        share = _share(self.total, rows)
+        return self.thinned(_share(self.total, columns, cells))
+
+    def thinned(self, share: float) -> "Sample":
         if share >= self.share:
             return self
         kept = np.flatnonzero(self.is_certain | (self.tickets < share))
-        numbers, tickets, is_certain = self.numbers[kept], self.tickets[kept], self.is_certain[kept]
-        return Sample(self.cases.take(kept), numbers, tickets, is_certain, self.total, share)
+        return replace(self.take(kept), share=share)
+
+    def take(self, rows: Ints) -> "Sample":
+        return replace(
+            self,
+            cases=self.cases.take(rows),
+            numbers=self.numbers[rows],
+            tickets=self.tickets[rows],
+            is_certain=self.is_certain[rows],
+        )
 
 
-def rows_for(columns: int, cells: float = MOST_CELLS) -> int:
-    """The most rows to take of a matrix with this many columns."""
+def _most_rows(columns: int, cells: float) -> int:
+    """Up to how many rows all are taken, of a matrix with this many columns."""
     fewest = max(_ROWS_PER_COLUMN * columns, _FEWEST_ROWS)
     return int(min(max(cells / max(columns, 1), fewest), MOST_ROWS))
 
 
-def _share(total: int, most: int) -> float:
-    """All rows if they fit, and else between a quarter and a half of what would."""
-    return 1.0 if total <= most else 2.0 ** np.floor(np.log2(most / total / 2))
+def _share(total: int, columns: int, cells: float) -> float:
+    """All rows if they fit. Else about a fifth of what would, and several for each column."""
+    if total <= (most := _most_rows(columns, cells)):
+        return 1.0
+    wanted = min(max(most / 4, _ROWS_PER_COLUMN * columns, _FEWEST_ROWS), most)
+    return float(2.0 ** np.floor(np.log2(wanted / total)))
+
+
+def _merged(parts: Sequence[Sample]) -> Sample:
+    return Sample(
+        joined([part.cases for part in parts]),
+        np.concatenate([part.numbers for part in parts]),
+        np.concatenate([part.tickets for part in parts]),
+        np.concatenate([part.is_certain for part in parts]),
+    )
 
 
 class Sampler:
@@ -79,77 +101,35 @@ class Sampler:
     def __init__(
         self, numeric: Sequence[Variable], labelled: Sequence[Variable], seed: int
     ) -> None:
-        self._numeric, self._seed = numeric, seed
-        self._most = rows_for(len(numeric) + len(labelled))
-        self._extremes = min(_EXTREMES, max(self._most // (16 * len(numeric)), 1))
-        self._bounds = np.array([[np.inf], [-np.inf]]).repeat(len(numeric), axis=1)
-        """A row is extreme if it is below the first of these, or above the second."""
+        self._seed, self._columns = seed, len(numeric) + len(labelled)
+        self._extremes = _Extremes(numeric, _most_rows(self._columns, MOST_CELLS))
         self._seen: dict[Variable, Counter[float]] = {each: Counter() for each in labelled}
         self._parts: list[Sample] = []
-        self._total = self._held = 0
+        self._total, self._share = 0, 1.0
 
     def add(self, cases: Cases) -> None:
         numbers = np.arange(self._total, self._total + len(cases))
         self._total += len(cases)
         runs = numbers // _RUN
         tickets = randomness.tickets(self._seed, int(runs[0]), int(runs[-1] - runs[0]) + 1)
-        part = Sample(cases, numbers, tickets[runs - runs[0]], self._early_labels(cases), 0, 1)
-        self._parts.append(self._worth_keeping(part))
-        self._held += len(self._parts[-1].cases)
-        if self._total > self._most and self._held > 0.75 * self._most + self._certain_rows:
-            whole = self._joined()
-            self._parts = [self._worth_keeping(whole, self._find_extremes(whole.cases))]
-            self._held = len(self._parts[0].cases)
+        part = Sample(cases, numbers, tickets[runs - runs[0]], self._early_labels(cases))
+        self._extremes.add(part)
+        if (share := _share(self._total, self._columns, MOST_CELLS)) < self._share:
+            self._share = share
+            for place, earlier in enumerate(self._parts):
+                self._parts[place] = earlier.thinned(share)
+        self._parts.append(part.thinned(share))
 
     def finish(self) -> Sample:
-        whole = self._joined()
+        parts, self._parts = self._parts, []
         if self._total <= _FEWEST_ROWS:
-            return whole
-        is_certain = whole.is_certain | self._find_extremes(whole.cases)
-        marked = Sample(whole.cases, whole.numbers, whole.tickets, is_certain, self._total, 1)
-        return marked.within(self._most)
-
-    @property
-    def _certain_rows(self) -> int:
-        return _PER_LABEL * sum(map(len, self._seen.values()))
-
-    def _joined(self) -> Sample:
-        parts = self._parts
-        return Sample(
-            joined([part.cases for part in parts]),
-            np.concatenate([part.numbers for part in parts]),
-            np.concatenate([part.tickets for part in parts]),
-            np.concatenate([part.is_certain for part in parts]),
-            self._total,
-            1,
-        )
-
-    def _worth_keeping(self, part: Sample, is_extreme: Mask | None = None) -> Sample:
-        share = _share(self._total, self._most)
-        if share == 1:
-            return part
-        keep = part.is_certain | (part.tickets < share)
-        if is_extreme is not None:
-            keep |= is_extreme
-        else:
-            for variable, low, high in zip(self._numeric, *self._bounds, strict=True):
-                values = part.cases.of(variable)
-                keep |= (values < low) | (values > high)
-        rows = np.flatnonzero(keep)
-        numbers, tickets = part.numbers[rows], part.tickets[rows]
-        return Sample(part.cases.take(rows), numbers, tickets, part.is_certain[rows], 0, 1)
-
-    def _find_extremes(self, cases: Cases) -> Mask:
-        """The lowest and highest rows of each number, the earliest on a tie. Sets the bounds."""
-        is_extreme, count = np.zeros(len(cases), bool), self._extremes
-        for slot, variable in enumerate(self._numeric):
-            values = cases.of(variable)
-            low, high = np.partition(values, [count - 1, -count])[[count - 1, -count]]
-            self._bounds[:, slot] = low, high
-            for beyond, level in ((values < low, values == low), (values > high, values == high)):
-                is_extreme |= beyond
-                is_extreme[np.flatnonzero(level)[: count - np.count_nonzero(beyond)]] = True
-        return is_extreme
+            return replace(_merged(parts), total=self._total)
+        extremes = self._extremes.found()
+        sample = _merged(parts if self._share == 1 else [*parts, extremes])
+        if self._share < 1:
+            sample = sample.take(np.unique(sample.numbers, return_index=True)[1])
+        is_certain = sample.is_certain | np.isin(sample.numbers, extremes.numbers)
+        return replace(sample, is_certain=is_certain, total=self._total, share=self._share)
 
     def _early_labels(self, cases: Cases) -> Mask:
         """The rows that are among the first few of their label."""
@@ -157,9 +137,47 @@ class Sampler:
         for variable, seen in self._seen.items():
             codes, labels = pd.factorize(cases.of(variable))
             room = np.array([_PER_LABEL - seen[label] for label in labels.tolist()])
-            if len(rows := np.flatnonzero(room[codes] > 0)):
-                ranks = pd.Series(rows).groupby(codes[rows]).cumcount().to_numpy()
+            if room.any():
+                rows = np.flatnonzero(room[codes] > 0)
+                rows = rows[codes[rows].argsort(kind="stable")]
+                ranks = np.arange(len(rows)) - np.searchsorted(codes[rows], codes[rows])
                 rows = rows[ranks < room[codes[rows]]]
                 is_early[rows] = True
                 seen.update(labels[codes[rows]].tolist())
         return is_early
+
+
+class _Extremes:
+    """The lowest and highest rows of each number, the earliest on a tie."""
+
+    def __init__(self, numeric: Sequence[Variable], rows: int) -> None:
+        self._numeric = numeric
+        self._count = min(_EXTREMES, max(rows // (32 * len(numeric)), 1))
+        self._candidates: list[Sample] = []
+        self._bounds: tuple[Floats, Floats] | None = None
+        """A later row that lies within these cannot be extreme."""
+
+    def add(self, part: Sample) -> None:
+        if self._bounds:
+            low, high = self._bounds
+            values = part.cases.values
+            part = part.take(np.flatnonzero(((values < low) | (values > high)).any(axis=0)))
+        self._candidates.append(part)
+        most_needed = 2 * self._count * len(self._numeric)
+        if sum(len(each.cases) for each in self._candidates) > 2 * most_needed + _FEWEST_ROWS:
+            self._candidates = [self.found()]
+
+    def found(self) -> Sample:
+        pool = _merged(self._candidates)
+        count = min(self._count, len(pool.cases))
+        low, high = np.full((2, len(pool.cases.values), 1), [[[-np.inf]], [[np.inf]]])
+        is_extreme = np.zeros(len(pool.cases), bool)
+        for variable in self._numeric:
+            slot, values = pool.cases.slots[variable], pool.cases.of(variable)
+            low[slot], high[slot] = np.sort(values)[[count - 1, -count]]
+            for beyond, bound in ((values < low[slot], low), (values > high[slot], high)):
+                ties = np.flatnonzero(values == bound[slot])
+                is_extreme |= beyond
+                is_extreme[ties[: count - np.count_nonzero(beyond)]] = True
+        self._bounds = low, high
+        return pool.take(np.flatnonzero(is_extreme))

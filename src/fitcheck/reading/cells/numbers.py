@@ -126,11 +126,11 @@ def parse(cells: Encoded, decimal: str, word_unit: str = "") -> Parsed:
 
 def _first_of_each(styles: dict[int, Style], codes: Ints, values: Floats) -> dict[Style, int]:
     """A bare 0 fits any unit, so it says nothing about the style."""
-    rows = np.flatnonzero(np.abs(values) > 0)
-    renumbered, in_order = pd.factorize(codes[rows])
+    is_telling = np.abs(values) > 0
     first: dict[Style, int] = {}
-    for code, row in zip(in_order.tolist(), rows[firsts_of(renumbered)].tolist(), strict=True):
-        first.setdefault(styles[code], row)
+    for code, style in styles.items():  # shapes are numbered in order of appearance
+        if style not in first and (rows := is_telling & (codes == code)).any():
+            first[style] = int(rows.argmax())
     return first
 
 

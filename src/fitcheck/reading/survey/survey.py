@@ -19,6 +19,7 @@ from fitcheck.reading.sources.source import Chunk, Expected, first_apart
 from fitcheck.reading.survey.evidence import Evidence
 
 FIRST_ROWS = 200
+_FIRST_CELLS, _FEWEST_ROWS = 10_000, 25
 _IDENTIFIER = re.compile(r"|#|.*[a-z]I[dD]|(?i:(.*[ _.-])?id|pid|unnamed: \d+|__index.*)")
 _ROW_NUMBER = re.compile(r"index|row[ _]?(names?|number)?|no\.?", re.IGNORECASE)
 
@@ -69,14 +70,15 @@ class Survey:
         rows, unsettled = 0, evidence
         awaiting_mark: list[Evidence] = []
         chunks = self._rows.chunks([each.position for each in evidence], preview=True)
-        for chunk in first_apart(chunks, FIRST_ROWS):
+        first = min(FIRST_ROWS, max(_FIRST_CELLS // max(len(evidence), 1), _FEWEST_ROWS))
+        for chunk in first_apart(chunks, first):
             _feed(unsettled + awaiting_mark if chunk.may_hold_fractions() else unsettled, chunk)
             rows += len(chunk.lines)
-            if rows < FIRST_ROWS:
+            if rows < first:
                 continue
             unsettled = [each for each in evidence if not each.settled(thorough)]
             # Between commas, and in typed data, the mark is a point unless the start says not.
-            patient = self._delimiter not in (",", None) or rows <= FIRST_ROWS
+            patient = self._delimiter not in (",", None) or rows <= first
             awaiting_mark = []
             if patient and not (given or self._shown_mark(evidence)):
                 settled = set(evidence).difference(unsettled)

@@ -100,7 +100,8 @@ def _pages(fields: Sequence[Field], widths: Sequence[float]) -> Iterator[range]:
     for row in range(count):
         cells = [field.cells[row] for field in fields]
         height = max(
-            math.ceil(printed_length(cell) / width) for cell, width in zip(cells, widths, strict=True)
+            math.ceil(printed_length(cell) / width)
+            for cell, width in zip(cells, widths, strict=True)
         )
         has_key = any(cell for cell, field in zip(cells, fields, strict=True) if not field.numeric)
         if lines and lines + height > _PAGE_LINES and has_key:

@@ -59,7 +59,9 @@ def escaped(text: str, longest_word: float = math.inf) -> str:
         pieces = list(map(_character, word))
         if printed_length(word) > longest_word:
             size = 4 if word.isascii() else 1
-            pieces[size:] = [_BREAK + "".join(pieces[i : i + size]) for i in range(size, len(word), size)]
+            pieces[size:] = [
+                _BREAK + "".join(pieces[i : i + size]) for i in range(size, len(word), size)
+            ]
         words.append("".join(pieces))
     return re.sub(r"(?<!\{)-(?=-)", "-{}", " ".join(words))
 
