@@ -1,8 +1,12 @@
-"""Writes the docs that come from the code: commands.md, the JSON Schemas and terminal.svg."""
+"""Writes the docs that come from the code: commands.md, the schemas, terminal.svg, examples."""
 
 import dataclasses
 import io
 import json
+import os
+import re
+import subprocess
+import sys
 import types
 import typing
 from collections.abc import Mapping, Sequence
@@ -19,6 +23,7 @@ from fitcheck.report.pages.compare import report
 
 DOCS = Path(__file__).parent
 SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
+EXAMPLE = re.compile(r"```console\n\$ (.*?)\n(.*?)```", re.DOTALL)
 ON_REQUEST = {
     "Model": ("cv_r2", "cp", "test_r2", "test_rmse", "test_mae", "coefficients"),
     "PredictedRow": ("leverage", "cooks_d"),
@@ -77,6 +82,17 @@ def screenshot():
     return svg[: svg.index("@font-face")] + svg[svg.index(".fitcheck-matrix") :]  # no web fonts
 
 
+def output_of(command):
+    """What a POSIX shell prints for an example."""
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment = {"PATH": path, "COLUMNS": "80", "PYTHONUTF8": "1"}
+    environment |= {key: value for key, value in os.environ.items() if key.startswith("OPENBLAS")}
+    done = subprocess.run(
+        command, shell=True, cwd=DOCS.parent, env=environment, capture_output=True
+    )
+    return done.stdout.decode()
+
+
 def pages():
     schemas = {f"schemas/{command}.json": schema(command) for command in COMMANDS}
     return {"commands.md": reference(), **schemas}
@@ -85,3 +101,7 @@ def pages():
 if __name__ == "__main__":
     for name, text in (pages() | {"terminal.svg": screenshot()}).items():
         (DOCS / name).write_text(text, encoding="utf-8")
+    for page in [DOCS.parent / "README.md", *DOCS.glob("*.md")]:
+        text = page.read_text(encoding="utf-8")
+        text = EXAMPLE.sub(lambda m: f"```console\n$ {m[1]}\n{output_of(m[1])}```", text)
+        page.write_text(text, encoding="utf-8")

@@ -5,20 +5,14 @@ import os
 import re
 import runpy
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 from support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 TEXT = {page: page.read_text(encoding="utf-8") for page in PAGES}
-EXAMPLES = [
-    example
-    for text in TEXT.values()
-    for example in re.findall(r"```console\n\$ (.*?)\n(.*?)```", text, re.DOTALL)
-]
+GENERATE = runpy.run_path(str(ROOT / "docs" / "generate.py"))
+EXAMPLES = [example for text in TEXT.values() for example in GENERATE["EXAMPLE"].findall(text)]
 
 
 @pytest.mark.skipif(os.name != "posix", reason="the examples are for a POSIX shell")
@@ -26,11 +20,8 @@ EXAMPLES = [
 def test_commands(command, shown):
     if "| jq" in command and not shutil.which("jq"):
         pytest.skip("needs jq")
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = {"PATH": path, "COLUMNS": "80", "PYTHONUTF8": "1"}
-    environment |= {key: value for key, value in os.environ.items() if key.startswith("OPENBLAS")}
-    done = subprocess.run(command, shell=True, cwd=ROOT, env=environment, capture_output=True)
-    assert done.stdout.decode() == shown
+    assert shown
+    assert GENERATE["output_of"](command) == shown
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if ">>>" in TEXT[page]], ids=str)
@@ -42,11 +33,13 @@ def test_python(page, monkeypatch):
 
 def test_links():
     for page, text in TEXT.items():
-        assert all((page.parent / link).exists() for link in re.findall(r"\]\((.+?)\)", text))
+        assert all(
+            (page.parent / link).exists() for link in re.findall(r"\]\(([^#]*?)(?:#.*?)?\)", text)
+        )
 
 
 def test_generated_pages_are_current():
-    for name, text in runpy.run_path(str(ROOT / "docs" / "generate.py"))["pages"]().items():
+    for name, text in GENERATE["pages"]().items():
         assert (ROOT / "docs" / name).read_text(encoding="utf-8").split() == text.split()
 
 

@@ -69,7 +69,9 @@ def test_equals_brute_force(seed, by, monkeypatch):
     assert [score(model) for model in result.models] == close(best)
     assert [scores[model.features] for model in result.models] == close(best)
     winner = next(model for model in result.models if model.name == result.best)
-    leaders = {round(value, 9) for value in sorted(scores.values())[:5]}  # the same fit counts once
+    leaders = {
+        round(value, 11) for value in sorted(scores.values())[:5]
+    }  # the same fit counts once
     assert [score(m) for m in (winner, *result.runners_up)] == close(sorted(leaders))
 
 

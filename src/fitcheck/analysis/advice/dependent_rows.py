@@ -13,11 +13,7 @@ from fitcheck.model.terms.term import Term
 
 _ALIKE = 0.15
 _STRETCHES = 20
-_DOUBT = Doubt(
-    "dependent_rows",
-    "Neighbouring rows are alike, which may explain it: name their groups in --cluster, or their "
-    "order in --time.",
-)
+_DOUBT = Doubt("dependent_rows", "Neighbouring rows are alike: give --cluster or --time.")
 
 
 def doubts(evidence: Evidence, terms: Sequence[Term]) -> Iterator[tuple[Term, Doubt]]:

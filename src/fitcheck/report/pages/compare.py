@@ -58,8 +58,12 @@ def _answer(result: Comparison) -> str:
         shown = fixed(value) if result.by in ("cv", "test") else fixed(value, 1)
         opening = f"Best: {best.name} ({CRITERIA[result.by]} {shown})."
     fragile = [effect.feature for effect in best.effects if effect.verdict == "fragile"]
-    warning = f" In {best.name}, the case for {_named(fragile)} is fragile." if fragile else ""
-    return f"{opening}{overturned(result)} {_flags(result, best)}{warning}"
+    answer = f"{opening}{overturned(result)} {_flags(result, best)}"
+    if not fragile:
+        return answer
+    is_clear = len(result.models) == 1 or not result.flagged
+    start = "The" if is_clear else f"In {best.name}, the"
+    return f"{answer} {start} case for {_named(fragile)} is fragile."
 
 
 def _flags(result: Comparison, best: Model) -> str:
@@ -157,7 +161,7 @@ def _gaps(result: Comparison) -> Chart:
     names = [_named(model.flagged) for model in flagging]
     series.append(Series("flagged", x, [each + 0.15 for each in y], "flag", "red", names))
     x, y = points("adj_r2", [result.best or ""] if len(places) > 1 else [])
-    series.append(Series("best", x, [each + 0.15 for each in y], "best", "green"))
+    series.append(Series("best", x, [each - 0.18 for each in y], "best", "green"))
     ticks = [(place, model.name) for place, model in places.items()]
     title = f"R² and adjusted R² for {result.target}"
     return Chart(title, "R²", "", [each for each in series if each.x], y_ticks=ticks)
