@@ -93,3 +93,47 @@ def test_csv_keeps_every_cell_and_runs_none(cli, write, blocks, size, delimiter,
     assert [row[:3] for row in found] == list(map(list, zip(safe, x, y, strict=True)))
     line = np.polyval(np.polyfit(range(8), list(map(int, y)), 1), range(8))
     assert [float(row[3].replace(decimal, ".")) for row in found] == close(list(line))
+
+
+def test_an_unseen_combination_gets_its_main_effects():
+    frame = random_frame(0, rows=90).assign(g=[*"abc"] * 30, h=[*"uuuvvv"] * 15)
+    old, new = frame.query("g != 'a' or h != 'u'"), pd.DataFrame({"g": ["a"], "h": "u"})
+    (found,) = fitcheck.predict(old, "y", "g*h", new=new).predictions
+    assert (found.predicted, found.remark) == (
+        close(ols(old, "gh").predict(new)[0]),
+        "unseen label in g:h",
+    )
+    (found,) = fitcheck.predict(frame, "y", "g*h", new=new.assign(g="new")).predictions
+    assert found.predicted == close(frame.query("h == 'u'").y.mean())
+
+
+def test_lags_carry_on_into_rows_that_follow():
+    frame = random_frame(0, rows=60).assign(firm=[*"ab"] * 30, t=np.arange(60) // 2)
+    lagged = frame.assign(last=frame.y.shift(2), b=frame.a.shift(2))
+    expected = ols(lagged[:-4], ["last", "b"]).predict(lagged[-4:])
+    call = {
+        "target": "y",
+        "features": "lag(y),lag(a)",
+        "time": "t",
+        "cluster": "firm",
+        "gaps": "fill",
+    }
+    found = fitcheck.predict(frame[:-4], new=frame[-4:].drop(columns="y"), **call).to_frame()
+    assert list(found.predicted[:2]) == close(list(expected[:2]))
+    assert list(found.remark[2:]) == ["gap in lag(y)"] * 2
+    tested = fitcheck.diagnose(frame[:-4], test=frame[-4:], **call).model
+    assert tested.test_mae == close((frame.y[-4:] - expected).abs().mean())
+    with pytest.raises(FitcheckError, match="start afresh"):
+        fitcheck.predict(frame[:-4], new=frame[:2], **call)
+
+
+def test_the_mean_alone_a_filtered_code_and_a_new_gap():
+    frame = random_frame(0, rows=50)
+    mean = close(frame.y.mean())
+    assert fitcheck.predict(frame, "y", "1", new=frame[["g"]]).predictions[0].predicted == mean
+    new = pd.DataFrame({"a": [None, 8], "g": "east"})
+    assert fitcheck.predict(frame, "y", "a", new=new, gaps="fill").predictions[0].predicted == mean
+    frame.loc[7, "a"] = 9999
+    assert (
+        "outside --where" in fitcheck.predict(frame, "y", "a", where="a<100").predictions[7].remark
+    )

@@ -8,6 +8,7 @@ import numpy as np
 
 from fitcheck.analysis.results.result import NOT_IN_JSON, Result, plain
 from fitcheck.analysis.study.counts import RowCounts
+from fitcheck.analysis.study.other_columns import skip_reason
 from fitcheck.notes import Note
 from fitcheck.reading.blocks.codebook import Codebook
 from fitcheck.reading.blocks.notes import Tally
@@ -20,7 +21,7 @@ from fitcheck.reading.table import Table, open_table
 
 @dataclass(frozen=True)
 class ColumnSummary:
-    """One column. `reason` says why it is not `usable` as a feature."""
+    """One column. `reason` says why '.' does not take it as `usable`."""
 
     name: str
     type: Kind
@@ -78,6 +79,8 @@ def _questions(tally: Tally) -> Iterator[Note]:
 def _summary(tally: Tally) -> ColumnSummary:
     column = tally.column
     reason = column.unusable or ("see the note" if tally.problem else None)
+    is_counter = not isinstance(tally, Codebook) and tally.counts_rows
+    reason = reason or skip_reason(column.name, tally.rows - tally.missing, tally.rows, is_counter)
     ends: tuple[float | str | None, float | str | None] = (None, None)
     labels = None
     if isinstance(tally, Codebook):

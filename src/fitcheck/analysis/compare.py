@@ -6,7 +6,7 @@ from typing import Any, Unpack
 
 from fitcheck.analysis.advice.context import in_context
 from fitcheck.analysis.advice.notes import choice_notes, cover_notes, model_notes
-from fitcheck.analysis.results.comparison import FIGURES, Series, best_by, judged_by, nested_tests
+from fitcheck.analysis.results.comparison import FIGURES, ModelSet, best_by, judged_by, nested_tests
 from fitcheck.analysis.results.estimates import Estimate, estimates_of
 from fitcheck.analysis.results.models import Model
 from fitcheck.analysis.results.result import NOT_IN_JSON, plain
@@ -28,7 +28,7 @@ _MANY_LABELS = 6
 
 
 @dataclass(frozen=True)
-class Comparison(Series):
+class Comparison(ModelSet):
     """`rivals` are the models that are not nested with the best one."""
 
     by: str

@@ -6,7 +6,7 @@ from typing import Unpack
 
 from fitcheck.analysis.advice.context import in_context
 from fitcheck.analysis.advice.notes import choice_notes, model_notes
-from fitcheck.analysis.results.comparison import Series, best_by, judged_by, nested_test
+from fitcheck.analysis.results.comparison import ModelSet, best_by, judged_by, nested_test
 from fitcheck.analysis.results.estimates import estimates_of
 from fitcheck.analysis.results.models import lowers_adjusted_r2
 from fitcheck.analysis.results.summaries import figures_of, in_detail, worth_detail
@@ -21,7 +21,7 @@ from fitcheck.reading.sources.opening import Data
 
 
 @dataclass(frozen=True)
-class Curve(Series):
+class Curve(ModelSet):
     """A model for each step. `falls` names the steps that lower adjusted R²."""
 
     noise: tuple[str, ...]

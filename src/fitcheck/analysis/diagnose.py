@@ -14,8 +14,8 @@ from fitcheck.analysis.diagnostics.handover import Handover
 from fitcheck.analysis.diagnostics.influence import InfluentialRow, influence_notes, influence_of
 from fitcheck.analysis.diagnostics.points import Points, points_of
 from fitcheck.analysis.diagnostics.residual_checks import Checks, check_residuals
+from fitcheck.analysis.prediction.passes import for_new_rows
 from fitcheck.analysis.prediction.predictor import Predictor
-from fitcheck.analysis.prediction.rows import for_new_rows
 from fitcheck.analysis.results.comparison import Judged, judged_by
 from fitcheck.analysis.results.estimates import estimates_of
 from fitcheck.analysis.results.models import Model

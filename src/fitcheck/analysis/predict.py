@@ -7,13 +7,9 @@ from typing import Unpack
 import pandas as pd
 
 from fitcheck.analysis.advice.notes import model_notes
+from fitcheck.analysis.prediction.passes import for_new_rows, for_own_rows
 from fitcheck.analysis.prediction.predictor import Predictor
-from fitcheck.analysis.prediction.rows import (
-    PredictedRow,
-    PredictedRows,
-    for_new_rows,
-    predicted_rows,
-)
+from fitcheck.analysis.prediction.rows import PredictedRow, PredictedRows
 from fitcheck.analysis.results.comparison import Setting, setting_of
 from fitcheck.analysis.results.estimates import estimates_of
 from fitcheck.analysis.results.result import NOT_IN_JSON
@@ -22,6 +18,7 @@ from fitcheck.analysis.results.validation import validate
 from fitcheck.analysis.study.options import ModelOptions, checked
 from fitcheck.analysis.study.plan import Request
 from fitcheck.analysis.study.study import open_study
+from fitcheck.errors import FitcheckError
 from fitcheck.model.terms.lists import Features
 from fitcheck.notes import Note
 from fitcheck.reading.sources.opening import Data
@@ -65,11 +62,12 @@ def predict(
         predictor = Predictor(estimate.fit, study.sample, study.fitted_rows)
         notes: list[Note] = []
         if new is None:
-            table, lessons = study.shaping.table, study.shaping.lessons
-            recipe = study.factor.specification.recipe
-            rows = predicted_rows(predictor, data, table, lambda: recipe, lessons, are_fitted=True)
+            rows = for_own_rows(predictor, data, study.shaping)
         else:
             rows, notes = for_new_rows(predictor, new, chosen.reading)
+    if not rows.predicted:
+        reasons = " ".join(note.message for note in [*rows.notes(), *notes])
+        raise FitcheckError(f"No row of {rows.source} can be predicted.", reasons)
     return Predictions(
         **setting_of(study),
         features=model.features,

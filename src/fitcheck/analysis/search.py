@@ -7,7 +7,7 @@ from typing import Unpack, get_args
 from fitcheck import metrics
 from fitcheck.analysis.advice.context import in_context
 from fitcheck.analysis.advice.notes import choice_notes, model_notes
-from fitcheck.analysis.results.comparison import FIGURES, Series, best_by, judged_by, nested_tests
+from fitcheck.analysis.results.comparison import FIGURES, ModelSet, best_by, judged_by, nested_tests
 from fitcheck.analysis.results.estimates import estimates_of
 from fitcheck.analysis.results.models import Model
 from fitcheck.analysis.results.result import NOT_IN_JSON
@@ -19,7 +19,7 @@ from fitcheck.analysis.study.plan import Request
 from fitcheck.analysis.study.study import Study, open_study
 from fitcheck.errors import FitcheckError
 from fitcheck.model.fit.fit import fit_of
-from fitcheck.model.fit.validation import HeldOut, held_out
+from fitcheck.model.fit.validation import FoldErrors, fold_errors
 from fitcheck.model.subsets import search as subsets
 from fitcheck.model.subsets.ranking import Criterion, Ranking
 from fitcheck.model.subsets.space import Space
@@ -35,7 +35,7 @@ MOST_FOLDS = 100
 
 
 @dataclass(frozen=True)
-class Search(Series):
+class Search(ModelSet):
     """The best model of each size. `finalists` are ready to pass to compare as its models."""
 
     by: Criterion
@@ -74,14 +74,14 @@ def search(
     request = Request(str(target), [("features", "." if features is None else features)], keep)
     with open_study(data, request, checked(options)) as study:
         terms = sorted(study.plan.terms, key=lambda term: (not term.is_plain, term.ascending[-1]))
-        wanted = subsets.Search(terms, study.plan.keep, by, largest)
+        wanted = subsets.Query(terms, study.plan.keep, by, largest)
         space = wanted.space(study.factor)
         _check(wanted, space)
         ranking, is_exact = wanted.run(space, top + 1, time_limit)
         return _result(study, wanted, ranking, is_exact, top, time_limit)
 
 
-def _check(wanted: subsets.Search, space: Space) -> None:
+def _check(wanted: subsets.Query, space: Space) -> None:
     if wanted.by == "cp" and not space.full.rss:
         raise FitcheckError(
             "Mallows' Cp is undefined, as the model with every feature leaves no residual.",
@@ -96,7 +96,7 @@ def _check(wanted: subsets.Search, space: Space) -> None:
 
 
 def _result(
-    study: Study, wanted: subsets.Search, ranking: Ranking, is_exact: bool, top: int, seconds: float
+    study: Study, wanted: subsets.Query, ranking: Ranking, is_exact: bool, top: int, seconds: float
 ) -> Search:
     sizes, others = _subsets(study, ranking)
     named = sizes | others
@@ -151,11 +151,11 @@ def _subsets(study: Study, ranking: Ranking) -> tuple[dict[str, list[Term]], dic
 
 
 def _searched_folds(
-    study: Study, wanted: subsets.Search, named: Mapping[str, Sequence[Term]], seconds: float
-) -> list[HeldOut]:
+    study: Study, wanted: subsets.Query, named: Mapping[str, Sequence[Term]], seconds: float
+) -> list[FoldErrors]:
     """For each model, the errors of choosing a subset of its size without the held-out rows."""
     factor, folds = study.factor, folds_for(study, MOST_FOLDS)
-    totals = dict.fromkeys(map(len, named.values()), HeldOut())
+    totals = dict.fromkeys(map(len, named.values()), FoldErrors())
     for fold in folds:
         others = [other.rows for other in folds if other is not fold]
         space = wanted.space(factor.over(others, factor.n - fold.n))
@@ -164,7 +164,7 @@ def _searched_folds(
         for size in totals:
             found = [free for free in ranking.best if free + len(space.keep) <= size]
             members = ranking.best[max(found)].members if found else ()
-            totals[size] += held_out(fit_of(factor, ranking.terms(members)), rows)
+            totals[size] += fold_errors(fit_of(factor, ranking.terms(members)), rows)
     return [totals[len(terms)] for terms in named.values()]
 
 

@@ -58,6 +58,8 @@ class Column:
     date_order: dates.Order | None = None
     """None where the spelling leaves no doubt."""
     short_years: bool = False
+    local_clock: bool = False
+    """Whether times are taken as written, and not moved to UTC."""
 
     declared: bool = False
     """Whether the user or the data's own type says that it holds labels."""
@@ -98,6 +100,8 @@ class Column:
         return f"{_ORDER_NAMES.get(self.date_order or '', '')}dates"
 
     def read_figures(self, cells: pd.Series, where: Where) -> tuple[Floats, Findings]:
+        if self.local_clock and cells.dtype.kind == "M":
+            cells = cells.dt.tz_localize(None)
         values = typed_values(cells)
         if values is None:
             values, findings = self._read_text(cells, where)
@@ -161,7 +165,7 @@ class Column:
             values = [TRUTHS.get(word.strip().lower(), np.nan) for word in words]
             return numbers.Parsed(np.array(values)[codes])
         if self.kind == "date" and self.notation != "compact":
-            return numbers.Parsed(dates.parse(cells, self.date_order))
+            return numbers.Parsed(dates.parse(cells, self.date_order, self.local_clock))
         return numbers.parse(cells, self.decimal, self.word_unit)
 
     @cached_property

@@ -148,3 +148,30 @@ def test_the_sample_does_not_depend_on_the_blocks(blocks, monkeypatch):
             fitcheck.compare(frame.eval("y = y + (x == 'a')"), "y", ["x"]).models[0].r2_high
         )
     assert intervals[0] == pytest.approx(intervals[1], rel=1e-9)
+
+
+def test_naming_the_time_of_a_panel_does_not_hide_its_groups():
+    def panel(draw, rows):
+        return schools(draw, rows) | {"year": np.arange(rows) % 8}
+
+    assert sum(effect.verdict == "helps" for effect in effects(panel, 200, time="year")) <= 3
+    frame = pd.DataFrame(panel(np.random.default_rng(0), 200)).sample(frac=1, random_state=0)
+    check = fitcheck.diagnose(frame, "y", "x", time="year", cluster="x").checks.durbin_watson
+    assert check.statistic < 1.5
+
+
+def test_a_trend_that_the_feature_does_not_share_raises_no_doubt(run):
+    def beside_a_trend(draw, rows):
+        columns = real(draw, rows)
+        return columns | {"y": columns["y"] + np.linspace(0, 1, rows)}
+
+    assert sum(effect.verdict == "fragile" for effect in run(beside_a_trend)) <= 2
+
+
+def test_a_clustered_interval_does_not_depend_on_the_sample(monkeypatch):
+    frame = pd.DataFrame(schools(np.random.default_rng(0), 20_000)).eval("y = y + x")
+    whole = fitcheck.compare(frame, "y", ["x"], cluster="x").models[0]
+    monkeypatch.setattr(sample, "MOST_ROWS", 3000)
+    part = fitcheck.compare(frame, "y", ["x"], cluster="x").models[0]
+    assert (part.r2_low, part.r2_high) == pytest.approx((whole.r2_low, whole.r2_high))
+    assert whole.r2_high - whole.r2_low > 0.2

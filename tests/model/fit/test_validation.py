@@ -121,3 +121,25 @@ def test_says_when_another_model_wins_out_of_sample():
     frame = pd.DataFrame({"x": X, "z": [1, 0, 1, 0, 9, 2], "y": Y})
     result = fitcheck.compare(frame, "y", ["x", "x,z"], cv="loo")
     assert (result.best, "cv_prefers" in codes(result)) == ("M2", True)
+
+
+@pytest.mark.parametrize("options", [{"cluster": "g", "cv": "loo"}, {"cv": 20}])
+def test_unseen_labels_in_an_interaction_do_not_depend_on_their_names(options):
+    frame = random_frame(1, rows=40).assign(h=[*"uvwx"] * 10)
+    renamed = frame.replace({"east": "zeast", "u": "zu"})
+    one, other = (fitcheck.compare(f, "y", ["g*h"], **options).models[0] for f in (frame, renamed))
+    assert one.cv_r2 == close(other.cv_r2)
+
+
+def test_a_lag_alone_makes_the_last_rows_the_holdout():
+    frame = random_frame(0, rows=50)
+    fit = ols(frame.assign(a=frame.y.shift())[:-10], "a")
+    assert fitcheck.compare(frame, "y", ["lag(y)"], holdout=10).models[0].r2 == close(fit.rsquared)
+
+
+def test_the_time_order_is_that_of_the_rows_that_pass():
+    frame = random_frame(0, rows=60).assign(day=[*pd.date_range("2024-01-01", periods=30)] * 2)
+    result = fitcheck.compare(
+        frame.assign(s=[0] * 30 + [1] * 30), "y", ["a"], where="s=1", holdout=5
+    )
+    assert result.models[0].r2 == close(ols(frame[30:-5], "a").rsquared)

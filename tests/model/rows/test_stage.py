@@ -98,3 +98,25 @@ def test_a_filter_settles_a_far_code():
     with pytest.raises(FitcheckError, match="--missing 9999"):
         fitcheck.compare(frame, "y", ["a"], where="b>0")
     assert fitcheck.compare(frame, "y", ["a"], where="a<100").rows.used == 49
+
+
+def test_a_row_without_a_time_gives_no_lag_in_either_direction():
+    frame = dated()
+    frame.loc[[30, 70], "day"] = None
+    known = frame.dropna()
+    expected = ols(known.assign(a=known.a.shift()), "a").rsquared
+    for step in (1, -1):
+        assert fitcheck.compare(frame[::step], "y", ["lag(a)"]).models[0].r2 == close(expected)
+
+
+def test_a_column_that_starts_with_many_zeros_is_not_constant(write):
+    path = write("x,y\n" + "".join(f"{i // 900},{i % 7}\n" for i in range(1000)))
+    assert fitcheck.compare(path, "y", ["."]).models[0].features == ("x",)
+
+
+@pytest.mark.parametrize("as_text", [False, True])
+def test_the_calendar_is_that_of_the_clock_as_written(as_text):
+    days = pd.date_range("2024-01-01", periods=70, tz="Asia/Tokyo")
+    frame = random_frame(0, rows=70).assign(day=days.astype(str) if as_text else days)
+    result = fitcheck.compare(frame, "y", ["a"], where="weekday(day)=Sat")
+    assert result.models[0].r2 == close(ols(frame[days.day_of_week == 5], "a").rsquared)

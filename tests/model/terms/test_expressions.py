@@ -5,6 +5,7 @@ from support import close, ols, random_frame
 
 import fitcheck
 from fitcheck import FitcheckError
+from fitcheck.model.terms.functions import FUNCTIONS, OPERATIONS, Function
 
 BINARY = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "<": np.less}
 UNARY = {"abs": np.abs, "exp": np.exp, "log": np.log, "log1p": np.log1p, "sqrt": np.sqrt}
@@ -74,6 +75,7 @@ def test_features(features, names, formula):
             "day.dt.day_of_week > 4 and day.dt.month > 1",
         ),
         ("paid=true", "paid"),
+        ("paid", "paid"),
     ],
 )
 def test_filters(where, query):
@@ -110,7 +112,7 @@ DOUBLING = ["d0=a+a", *(f"d{n + 1}=d{n}+d{n}" for n in range(60))]
     [
         ({"where": "a>"}, "at its end"),
         ({"where": "(a>1"}, "still open"),
-        ({"where": "a>1,b>1"}, "does not belong"),
+        ({"where": "a>1,b>1"}, "not a list"),
         ({"where": "a"}, "no condition"),
         ({"where": "a>bb"}, "no column 'bb' in 'a>bb'"),
         ({"where": "g=eastt"}, "Did you mean 'east'"),
@@ -131,3 +133,15 @@ DOUBLING = ["d0=a+a", *(f"d{n + 1}=d{n}+d{n}" for n in range(60))]
 def test_mistakes(options, message):
     with pytest.raises(FitcheckError, match=message):
         fitcheck.compare(random_frame(0), "y", ["b"], **options)
+
+
+def test_a_new_function_or_filter_is_one_line(monkeypatch):
+    between = Function(
+        lambda x, low, high: (low <= x) & (x <= high), arguments=3, is_condition=True
+    )
+    for table in (FUNCTIONS, OPERATIONS):
+        monkeypatch.setitem(table, "floor", Function(np.floor))
+        monkeypatch.setitem(table, "between", between)
+    frame = random_frame(0)
+    model = fitcheck.compare(frame, "y", ["floor(a)"], where="between(b,7,9)").models[0]
+    assert model.r2 == close(ols(frame.query("7 <= b <= 9"), ["np.floor(a)"]).rsquared)

@@ -24,9 +24,11 @@ def doubts(evidence: Evidence, terms: Sequence[Term]) -> Iterator[tuple[Term, Do
         if np.mod(first[first != filling], 1).any():
             continue
         codes, distinct = pd.factorize(values)
-        if 2 < len(distinct) <= min(_MOST_CODES, len(values) / _ROWS_PER_CODE):
-            indicators = np.zeros((len(values), len(distinct)))
-            indicators[np.arange(len(values)), codes] = evidence.drawn.root_weights
+        counts = np.bincount(codes)
+        if 2 < len(distinct) <= _MOST_CODES and np.median(counts) >= _ROWS_PER_CODE:
+            # Centred, so that they cannot help by making up for a missing intercept.
+            indicators = (codes[:, None] == np.arange(len(distinct))) - counts / len(values)
+            indicators *= evidence.drawn.root_weights[:, None]
             p = evidence.additions.joint_p(indicators)
             if p is not None and p < STRONG:
                 yield term, Doubt("codes", f"It helps as labels: try cat({term.name}).")

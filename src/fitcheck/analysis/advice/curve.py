@@ -45,7 +45,7 @@ def _bend(evidence: Evidence, term: Term) -> Floats:
     values = evidence.values(term.variables[0])
     centred = values - values.mean()
     if not (size := np.abs(centred).max()):
-        return centred
+        return np.zeros(len(values))
     centred /= size
     square = centred * centred
     whole = square @ square

@@ -13,24 +13,23 @@ from fitcheck.model.terms.term import Term
 
 _ALIKE = 0.15
 _STRETCHES = 20
-_DOUBT = Doubt("dependent_rows", "Neighbouring rows are alike: give --cluster or --time.")
 
 
 def doubts(evidence: Evidence, terms: Sequence[Term]) -> Iterator[tuple[Term, Doubt]]:
     """For rows with no time order, or with several rows to a time."""
-    time = evidence.study.layout.time
-    if evidence.study.errors.kind in ("cluster", "hac"):
-        return
-    if time and np.diff(evidence.values(time)).all():
+    layout = evidence.study.layout
+    if evidence.study.errors.kind in ("cluster", "hac") or layout.is_one_series:
         return
     residuals = evidence.drawn.residuals
     if evidence.neighbour_correlation(residuals) <= _ALIKE or evidence.is_sorted_by_target:
         return
+    options = "--cluster" if layout.time else "--cluster or --time"
+    doubt = Doubt("dependent_rows", f"Neighbouring rows are alike: give {options}.")
     effects, changes = _jackknife(evidence)
     for term in terms:
         directions = evidence.directions(term)
         if not is_significant(_p_value(effects @ directions, changes @ directions)):
-            yield term, _DOUBT
+            yield term, doubt
 
 
 def _jackknife(evidence: Evidence) -> tuple[Floats, Floats]:

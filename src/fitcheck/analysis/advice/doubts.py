@@ -15,8 +15,8 @@ from fitcheck.analysis.advice.evidence import Evidence
 from fitcheck.analysis.results.models import Doubt, Effect
 from fitcheck.model.terms.term import Term
 
-Check = Callable[[Evidence, Sequence[Term]], Iterable[tuple[Term, Doubt]]]
-_CHECKS: dict[str, list[Check]] = {
+Method = Callable[[Evidence, Sequence[Term]], Iterable[tuple[Term, Doubt]]]
+_METHODS: dict[str, list[Method]] = {
     "helps": [time_order.doubts, dependent_rows.doubts, uneven_spread.doubts],
     "flagged": [one_row.doubts, codes.doubts, curve.doubts],
 }
@@ -24,10 +24,10 @@ _CHECKS: dict[str, list[Check]] = {
 
 def with_doubts(effects: Mapping[Term, Effect], evidence: Evidence) -> tuple[Effect, ...]:
     found = dict(effects)
-    for verdict, checks in _CHECKS.items():
+    for verdict, methods in _METHODS.items():
         terms = [term for term, effect in effects.items() if effect.verdict == verdict]
-        for check in checks if terms else ():
-            for term, doubt in check(evidence, terms):
+        for method in methods if terms else ():
+            for term, doubt in method(evidence, terms):
                 found[term] = doubted(found[term], doubt)
     return tuple(found.values())
 

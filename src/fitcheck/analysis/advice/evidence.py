@@ -46,7 +46,9 @@ class Evidence:
 
     @cached_property
     def followers(self) -> Ints:
-        """The drawn rows that come right after another."""
+        """The drawn rows that come right after another. Where times repeat, all are taken to."""
+        if self.study.layout.times_repeat:
+            return np.arange(1, len(self.drawn.residuals))
         steps = np.abs(np.diff(self.sample.numbers[self._drawn_rows]))
         return np.flatnonzero(steps == 1) + 1
 
@@ -67,5 +69,15 @@ class Evidence:
 
     @cached_property
     def _drawn_rows(self) -> Ints | slice:
-        order = slice(None, None, -1 if self.study.layout.newest_first else 1)
+        """Rows of one time are not neighbours: those go by their cluster, or else by the file."""
+        layout, cases = self.study.layout, self.sample.cases
+        if layout.time and layout.times_repeat:
+            rows = np.flatnonzero(self.sample.is_drawn)
+            keys = (
+                cases.copy_of([layout.time, layout.cluster])
+                if layout.cluster
+                else cases.lines[None]
+            )
+            return rows[np.lexsort(keys[:, rows])]
+        order = slice(None, None, -1 if layout.newest_first else 1)
         return order if self.sample.is_whole else np.flatnonzero(self.sample.is_drawn)[order]

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from fitcheck.analysis.results.comparison import Nested, best_by
+from fitcheck.analysis.results.comparison import Nested, best_by, better_on_new_rows
 from fitcheck.analysis.results.models import SIGNIFICANCE, Model
 from fitcheck.analysis.study.study import Study
 from fitcheck.notes import Note, counted, listed
@@ -19,7 +19,7 @@ def choice_notes(
     """Reasons to doubt that the best model is the one to take."""
     if best is None:
         return
-    if other := _better_by("test_r2", best, models):
+    if other := better_on_new_rows(best, models):
         yield Note(
             "test_prefers",
             f"On new rows, {other.name} beats {best.name}: its test R² is {other.test_r2:.4f} "

@@ -34,9 +34,11 @@ def doubts(evidence: Evidence, terms: Sequence[Term]) -> Iterator[tuple[Term, Do
     added = [] if trend_p is None else [trend]
     table = np.column_stack([evidence.drawn.columns, *added, evidence.drawn.residuals])
     with_trend = Refit(table.T @ table, len(table) - table.shape[1] + 1)
-    has_memory = _has_memory(evidence, time, table @ np.r_[-with_trend.coefficients, 1])
+    has_memory = _has_memory(evidence, table @ np.r_[-with_trend.coefficients, 1])
     if not has_memory and not is_significant(trend_p):
         return
+    if not has_memory:
+        terms = _trending(evidence, terms, with_trend)
     refit = _without_memory(evidence, table, with_trend) if has_memory else with_trend
     padding = ((0, len(added)), (0, 0))
     effects = np.pad(evidence.fit.effects, padding[0]) + refit.coefficients
@@ -52,10 +54,17 @@ def _trend(evidence: Evidence, time: Variable) -> Floats:
     return np.asarray(trend / (np.linalg.norm(trend) or 1))
 
 
-def _has_memory(evidence: Evidence, time: Variable, residuals: Floats) -> bool:
+def _trending(evidence: Evidence, terms: Sequence[Term], with_trend: Refit) -> list[Term]:
+    """A trend can only explain the features that go with it."""
+    link = Refit(with_trend.products[:-1, :-1], with_trend.df_resid + 1)
+    tests = {t: link.covariance.test(link.coefficients, evidence.directions(t)) for t in terms}
+    return [term for term, test in tests.items() if is_significant(test.p)]
+
+
+def _has_memory(evidence: Evidence, residuals: Floats) -> bool:
     """Only one series can have it, and robust errors already allow for a short one."""
     kind = evidence.study.errors.kind
-    if kind == "cluster" or not np.diff(evidence.values(time)).all():
+    if kind == "cluster" or not evidence.study.layout.is_one_series:
         return False
     chance = 1.645 / np.sqrt(len(residuals))
     return bool(

@@ -114,7 +114,7 @@ def _row(fit: Fit, cases: Cases, rows: Projection, number: int) -> InfluentialRo
     leverage, studentized, cooks = min(float(rows.leverage[number]), 1.0), None, None
     if not rows.is_pinned[number]:
         internal = float(rows.residuals[number] / np.sqrt(fit.variance * (1 - leverage)))
-        cooks = internal**2 * leverage / (1 - leverage) / fit.rank
+        cooks = float(fit.cooks_distances(rows.residuals[number], leverage))
         rest = fit.df_resid - internal**2
         if fit.df_resid > 1 and rest > NO_VARIANCE * fit.df_resid:
             studentized = internal * float(np.sqrt((fit.df_resid - 1) / rest))
@@ -128,7 +128,9 @@ def _values(fit: Fit, cases: Cases, number: int) -> dict[str, float | str]:
     found: dict[str, float | str] = {}
     for variable in [recipe.target, *recipe.features]:
         value = found[variable.name] = float(cases.of(variable)[number])
-        if variable in specification.labels:
+        if (marker := specification.filling.markers.get(variable)) and cases.of(marker)[number]:
+            found[variable.name] = "gap"
+        elif variable in specification.labels:
             found[variable.name] = specification.labels[variable][value]
         elif recipe.kinds[variable] == "date":
             found[variable.name] = dates.as_text(value)

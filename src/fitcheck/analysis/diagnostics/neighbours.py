@@ -52,6 +52,9 @@ def _remedy(evidence: Evidence) -> str:
     study, target = evidence.study, evidence.fit.factor.design.target.name
     if study.errors.kind in ("hac", "cluster"):
         return "The chosen errors allow for that."
-    if study.layout.time and np.diff(evidence.values(study.layout.time)).all():
-        return f"Try --se hac, or add a season or lag({target})."
-    return "Name their groups in --cluster, or their order in --time with --se hac."
+    if study.layout.is_one_series:
+        remedy = "a season" if study.layout.has_lags else f"a season or lag({target})"
+        return f"Try --se hac, or add {remedy}."
+    if study.layout.time:
+        return "Name their groups in --cluster."
+    return "Name their groups in --cluster, or for one series give --se hac."

@@ -17,6 +17,7 @@ from fitcheck.analysis.diagnostics.check import Check, Finding, undefined
 from fitcheck.analysis.diagnostics.neighbours import check_neighbours
 from fitcheck.analysis.results.models import SIGNIFICANCE
 from fitcheck.arrays import Floats
+from fitcheck.model.terms.functions import inverse_of
 from fitcheck.notes import listed
 from fitcheck.tolerances import NO_OVERLAP, SPANNED
 
@@ -150,7 +151,7 @@ def _shape(evidence: Evidence, result: Any) -> Check:
 def _log_target(evidence: Evidence) -> list[str]:
     """That advice, where it can be taken."""
     target = evidence.fit.factor.design.target
-    is_plain = target.expression.operation not in ("log", "log1p", "sqrt")
+    is_plain = inverse_of(target.expression) is None
     return ["a log target"] if is_plain and evidence.sample.cases.of(target).min() > 0 else []
 
 

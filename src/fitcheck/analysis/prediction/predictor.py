@@ -9,15 +9,15 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from fitcheck.arrays import Floats, Mask
+from fitcheck.model.design.stand_ins import unseen
 from fitcheck.model.fit.coefficients import CONFIDENCE
 from fitcheck.model.fit.fit import Fit
-from fitcheck.model.rows.cases import NEW_LABEL, Cases
+from fitcheck.model.rows.cases import Cases
 from fitcheck.model.rows.sample import Sample
 from fitcheck.model.rows.stage import Stage
-from fitcheck.model.terms.functions import OPERATIONS, Inverse, Transform
+from fitcheck.model.terms.functions import Inverse, Transform, inverse_of
 from fitcheck.model.terms.term import Variable
 from fitcheck.spool import Spool
-from fitcheck.tolerances import NO_VARIANCE
 
 _AS_IT_IS = Inverse(lambda values: values, lambda predicted, _: predicted)
 
@@ -56,7 +56,7 @@ class Predictor:
             projection = fit.project(complete, weighted=False)
             predicted[is_complete] = fit.predict(projection)
             distance[is_complete] = projection.leverage
-        weights = self._weights(stage, cases)
+        weights = self._weights(cases)
         spread = np.sqrt(fit.rss / max(fit.df_resid, 1) * (distance + 1 / weights))
         reach = stdtrit(fit.df_resid, (1 + CONFIDENCE) / 2) * spread
         actual, estimate = (
@@ -70,19 +70,19 @@ class Predictor:
             "residual": inverse.value(actual) - estimate,
         }
         if are_fitted:
-            leverage = np.where(_is_used(stage, cases), np.minimum(distance * weights, 1), np.nan)
-            free = np.where(1 - leverage < NO_VARIANCE, np.nan, 1 - leverage)
-            shares = weights * (actual - predicted) ** 2 / fit.rss * fit.df_resid / fit.rank
-            figures |= {"leverage": leverage, "cooks_d": shares * leverage / free**2}
+            *_, is_used = stage.selection.steps(cases)
+            leverage = np.where(is_used, np.minimum(distance * weights, 1), np.nan)
+            residuals = (actual - predicted) * np.sqrt(weights) / fit.factor.scale
+            figures |= {"leverage": leverage, "cooks_d": fit.cooks_distances(residuals, leverage)}
         finite = {name: np.where(np.isfinite(each), each, np.nan) for name, each in figures.items()}
         return pd.DataFrame(finite, cases.lines)
 
-    def _weights(self, stage: Stage, cases: Cases) -> Floats:
+    def _weights(self, cases: Cases) -> Floats:
         """A row without a weight is taken to have the average one."""
         if not (variable := self.fit.factor.design.weights):
             return np.ones(len(cases))
         usual = np.average(self.sample.cases.of(variable), weights=self.sample.stands_for)
-        weights = cases.of(variable) if stage.recipe.weights else np.zeros(len(cases))
+        weights = cases.of(variable)
         return np.where(weights > 0, weights, usual)
 
     def _remarks(self, stage: Stage, cases: Cases, ready: Cases) -> list[str]:
@@ -98,13 +98,13 @@ class Predictor:
             values = cases.of(variable)
             yield np.isnan(values), f"gap in {variable.name}"
             yield np.isinf(values), f"{variable.name} is undefined"
-            if variable in stage.recipe.labelled:
-                yield ready.of(variable) == NEW_LABEL, f"unseen label in {variable.name}"
-            else:
+            if variable not in stage.recipe.labelled:
                 low, high = self._ranges[variable]
                 is_outside = np.isfinite(values) & ((values < low) | (values > high))
                 yield is_outside, f"{variable.name} is outside the fitted range"
-        yield stage.passing(cases) != 1, "outside --where"
+        for variables, is_new in unseen(self.fit.factor, ready):
+            yield is_new, f"unseen label in {':'.join(each.name for each in variables)}"
+        yield stage.selection.verdicts(cases) != 1, "outside --where"
 
     @cached_property
     def _ranges(self) -> dict[Variable, tuple[float, float]]:
@@ -114,8 +114,7 @@ class Predictor:
 
     @property
     def _inverse(self) -> Inverse:
-        function = OPERATIONS.get(self.fit.factor.design.target.expression.operation)
-        return (function and function.inverse) or _AS_IT_IS
+        return inverse_of(self.fit.factor.design.target.expression) or _AS_IT_IS
 
     def _mean_over_residuals(self, function: Transform) -> float:
         if function not in self._means:
@@ -137,9 +136,3 @@ class Predictor:
 def _without_undefined(cases: Cases) -> Cases:
     values = np.where(np.isinf(cases.values), np.nan, cases.values)
     return Cases(cases.lines, cases.positions, values, cases.slots)
-
-
-def _is_used(stage: Stage, cases: Cases) -> Mask:
-    recipe = stage.recipe
-    is_used = (stage.passing(cases) == 1) & np.isfinite(cases.copy_of(recipe.essential)).all(axis=0)
-    return np.asarray(is_used & (cases.of(recipe.weights) > 0) if recipe.weights else is_used)

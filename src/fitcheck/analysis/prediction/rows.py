@@ -1,7 +1,7 @@
 """Every input row with its prediction. They wait in a temporary file, so memory stays flat."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,21 +10,14 @@ import numpy as np
 import pandas as pd
 
 from fitcheck.analysis.prediction.picks import Picks
-from fitcheck.analysis.prediction.predictor import Predictor
-from fitcheck.analysis.study.counts import ask_about_codes
-from fitcheck.analysis.study.second_table import open_second
-from fitcheck.model.rows.recipe import Recipe
-from fitcheck.model.rows.stage import Lessons, Stage
+from fitcheck.model.rows.stage import Stage
 from fitcheck.notes import Note, counted
 from fitcheck.reading.lines import Lines
-from fitcheck.reading.options import Settings
 from fitcheck.reading.own_cells import OwnCells as OwnCells
 from fitcheck.reading.sources.frames import FIRST_LINE, from_frame
 from fitcheck.reading.sources.opening import Data
 from fitcheck.reading.sources.source import Chunk
-from fitcheck.reading.table import Table
 from fitcheck.spool import Spool
-from fitcheck.threads import serial_blas
 
 _MOST_REMARKS = 4
 
@@ -56,13 +49,14 @@ class PredictedRows(Sequence[PredictedRow]):
         self._remarks: Counter[str] = Counter()
         for frame in _in_file_order(figures) if stage.is_sorted else figures:
             self._add(frame)
-        ask_about_codes(stage)
         columns = stage.recipe.columns
         self.shown = [
             columns[key].position for key in stage.recipe.columns_of(stage.recipe.features)
         ]
         """The positions of the columns that the model reads."""
-        self.decimal = next(iter(columns.values())).decimal if table.source.delimiter else "."
+        self.decimal = "."
+        if table.source.delimiter and (read := stage.recipe.columns_of(stage.recipe.in_use)):
+            self.decimal = columns[read[0]].decimal
         self._frame = data.copy(deep=False) if isinstance(data, pd.DataFrame) else None
         every = range(len(self.header))
         self._chunks: Spool[Chunk] = Spool(table.data.chunks(every) if self._frame is None else ())
@@ -166,35 +160,6 @@ class PredictedRows(Sequence[PredictedRow]):
         self.predicted += self.picks.add(values[:, np.isfinite(values[0])]).shape[1]
         for remarks, rows in frame["remark"].value_counts().items():
             self._remarks.update(dict.fromkeys(filter(None, str(remarks).split("; ")), rows))
-
-
-def predicted_rows(
-    predictor: Predictor,
-    data: Data,
-    table: Table,
-    recipe: Callable[[], Recipe],
-    lessons: Lessons,
-    are_fitted: bool,
-) -> PredictedRows:
-    def job() -> PredictedRows:
-        stage = Stage(table, recipe(), lessons)
-        return PredictedRows(data, stage, predictor.figures(stage, are_fitted))
-
-    return table.read(job)
-
-
-def for_new_rows(
-    predictor: Predictor, data: Data, settings: Settings
-) -> tuple[PredictedRows, list[Note]]:
-    specification = predictor.fit.factor.specification
-    with serial_blas(), open_second(data, specification, settings) as table:
-
-        def recipe() -> Recipe:
-            return specification.recipe_for(table, needs_target=False)
-
-        rows = predicted_rows(predictor, data, table, recipe, Lessons(), are_fitted=False)
-        notes = table.data.left_out.notes()
-    return rows, [Note(note.code, f"In the new rows: {note.message}") for note in notes]
 
 
 def _in_file_order(figures: Iterable[pd.DataFrame]) -> list[pd.DataFrame]:

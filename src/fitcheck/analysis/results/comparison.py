@@ -23,6 +23,8 @@ FIGURES = {
     "test": "test_r2",
 }
 """The figure behind each value of --by."""
+_NOTICEABLE = 0.01
+"""As a share of the squared errors."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,7 @@ class Setting(Result):
     where: tuple[str, ...]
     time: str | None
     cluster: str | None
+    clusters: int | None
     rows: RowCounts
 
 
@@ -74,7 +77,7 @@ class Judged(Setting):
 
 
 @dataclass(frozen=True)
-class Series(Judged):
+class ModelSet(Judged):
     """Models fitted on the same rows. `best` is a name, or None if no model can be judged."""
 
     best: str | None
@@ -116,6 +119,7 @@ def setting_of(study: Study) -> dict[str, Any]:
         "where": tuple(each.name for each in recipe.filters),
         "time": time.name if time else None,
         "cluster": recipe.cluster.name if recipe.cluster else None,
+        "clusters": study.layout.clusters or None,
         "rows": study.rows,
     }
 
@@ -140,6 +144,14 @@ def best_by(figure: str, models: Sequence[Model]) -> Model | None:
     lowest = min((score for score, _ in scored), default=0)
     tied = [model for score, model in scored if score <= lowest + TIE * max(1, abs(lowest))]
     return min(tied, key=lambda model: (model.df_model, len(model.features)), default=None)
+
+
+def better_on_new_rows(best: Model | None, models: Sequence[Model]) -> Model | None:
+    """The model with the best test R², if it does noticeably better than this one."""
+    winner = best_by("test_r2", models)
+    if not best or not winner or best.test_r2 is None or winner.test_r2 is None:
+        return None
+    return winner if 1 - winner.test_r2 < (1 - _NOTICEABLE) * (1 - best.test_r2) else None
 
 
 def nested_tests(estimates: Sequence[Estimate], extends: Mapping[str, str]) -> Iterator[Nested]:

@@ -102,7 +102,12 @@ def _detailed(model: Model, estimate: Estimate, evidence: Evidence) -> Model:
     low = high = None
     if model.f is not None and model.adj_r2 is not None:
         low, high = r2_interval(
-            estimate.fit, model.adj_r2, evidence.rows, evidence.sample, study.errors, study.layout
+            estimate.fit,
+            model.adj_r2,
+            evidence.rows,
+            evidence.sample,
+            study.errors,
+            estimate.covariance,
         )
     return replace(
         model,

@@ -9,10 +9,10 @@ import numpy as np
 from fitcheck import metrics
 from fitcheck.analysis.prediction.accuracy import Accuracy
 from fitcheck.analysis.study.study import Study
-from fitcheck.errors import FitcheckError
+from fitcheck.model.design.stand_ins import unseen
 from fitcheck.model.fit.fit import Fit, projections
-from fitcheck.model.fit.validation import Fold, HeldOut, folds_of, k_fold, leave_one_out
-from fitcheck.model.rows.cases import NEW_LABEL, Cases
+from fitcheck.model.fit.validation import Fold, FoldErrors, folds_of, k_fold, leave_one_out
+from fitcheck.model.rows.cases import Cases
 from fitcheck.notes import Note, counted
 
 Figures = dict[str, float | None]
@@ -33,15 +33,15 @@ class Validation:
     notes: tuple[Note, ...]
 
 
-def validate(study: Study, fits: Sequence[Fit], held_out: Sequence[HeldOut] = ()) -> Validation:
-    """`held_out` gives the errors of a cross-validation that has been done already."""
+def validate(study: Study, fits: Sequence[Fit], errors: Sequence[FoldErrors] = ()) -> Validation:
+    """`errors` are those of a cross-validation that has been done already."""
     figures: list[Figures] = [{} for _ in fits]
     notes: list[Note] = []
     if study.options.cv:
-        held_out = held_out or _cross_validated(study, fits)
-        for own, each in zip(figures, held_out, strict=True):
+        errors = errors or _cross_validated(study, fits)
+        for own, each in zip(figures, errors, strict=True):
             own["cv_r2"] = metrics.r2(each.squares, study.factor.tss)
-        notes += _fold_notes(study, max(each.new_labels for each in held_out))
+        notes += _fold_notes(study, max(each.new_labels for each in errors))
     if study.test_rows is None:
         return Validation(figures, None, tuple(notes))
     accuracy, test_notes = _tested(study, fits)
@@ -57,7 +57,7 @@ def folds_for(study: Study, most: int | None = None) -> list[Fold]:
     return folds_of(study.factor, min(count, most or count), layout, study.fitted_rows)
 
 
-def _cross_validated(study: Study, fits: Sequence[Fit]) -> list[HeldOut]:
+def _cross_validated(study: Study, fits: Sequence[Fit]) -> list[FoldErrors]:
     if study.options.cv == "loo" and not study.layout.cluster:
         return leave_one_out(fits, study.fitted_rows)
     return k_fold(fits, folds_for(study))
@@ -82,18 +82,13 @@ def _fold_notes(study: Study, new_labels: int) -> Iterator[Note]:
 def _tested(study: Study, fits: Sequence[Fit]) -> tuple[Accuracy, list[Note]]:
     specification, design = study.factor.specification, study.factor.design.unweighted
     width = max(len(fit.triangle.kept) for fit in fits)
-    sums, new_labels, with_gaps = [], 0, 0
+    sums, new_labels = [], 0
     for cases in map(specification.ready, study.test_rows or ()):
-        features = cases.copy_of(specification.recipe.features)
-        is_complete = np.isfinite(features).all(axis=0)
-        with_gaps += int(np.count_nonzero(~is_complete))
-        new_labels += int(np.count_nonzero((features == NEW_LABEL).any(axis=0) & is_complete))
-        for part in design.slices(cases.take(np.flatnonzero(is_complete)), width):
-            sums.append(_accuracy(fits, part))
-    if not sums:
-        raise FitcheckError("Every test row has a gap that no fitted row has.", "Give others.")
+        is_new = np.any([rows for _, rows in unseen(study.factor, cases)], axis=0)
+        new_labels += int(np.count_nonzero(is_new))
+        sums += [_accuracy(fits, part) for part in design.slices(cases, width)]
     accuracy = reduce(Accuracy.__add__, sums)
-    return accuracy, list(_test_notes(accuracy, new_labels, with_gaps))
+    return accuracy, list(_test_notes(accuracy, new_labels))
 
 
 @np.errstate(over="ignore", invalid="ignore")
@@ -103,15 +98,12 @@ def _accuracy(fits: Sequence[Fit], cases: Cases) -> Accuracy:
     return Accuracy.of(np.array([cases.of(design.target), *predicted]))
 
 
-def _test_notes(accuracy: Accuracy, new_labels: int, with_gaps: int) -> Iterator[Note]:
+def _test_notes(accuracy: Accuracy, new_labels: int) -> Iterator[Note]:
     if new_labels:
         yield Note(
             "unseen_labels",
             f"In {counted(new_labels, 'test row')}, a label that the fit never saw got the average "
             "effect of its column.",
         )
-    if with_gaps:
-        message = f"Left out {counted(with_gaps, 'test row')} with a gap where the fit saw none."
-        yield Note("missing_rows", message)
     if accuracy.r2(1) is None:
         yield Note("test_undefined", "Test R² is undefined: the test rows all have one target.")

@@ -1,7 +1,7 @@
 """Which rows were used, and what became of the others."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 
 from fitcheck.errors import FitcheckError
@@ -32,7 +32,7 @@ class RowCounts:
 def count_rows(stage: Stage) -> tuple[RowCounts, list[Note]]:
     """The counts after a pass, and notes on the rows left out. With none left, an error."""
     ask_about_codes(stage)
-    counts, read = stage.counts, stage.table.rows
+    counts, read = stage.selection.counts, stage.table.rows
     missing = {name: count for name, count in counts.gaps.most_common() if count}
     rows = RowCounts(read, counts.used, missing, read - counts.passed)
     if not counts.passed:
@@ -41,23 +41,35 @@ def count_rows(stage: Stage) -> tuple[RowCounts, list[Note]]:
     if not counts.complete:
         raise FitcheckError(
             f"No row is complete. Of {counted(counts.passed, 'row')}, gaps are in {rows.causes}.",
-            "Leave out the columns with the most gaps, or give --gaps fill.",
+            _way_out(stage, rows),
         )
     if not counts.used:
         raise FitcheckError("Every complete row has a weight of 0.", "Check --weights.")
     notes = []
+    if counts.gaps_in_filters:
+        message = f"Left out {counted(counts.gaps_in_filters, 'row')} where --where meets a gap."
+        notes.append(Note("missing_rows", message))
     if lost := counts.passed - counts.complete:
-        cause = "gaps outside the features" if stage.recipe.fills_gaps else "missing values"
-        causes = "" if stage.recipe.fills_gaps else f": {rows.causes}"
-        message = f"Left out {lost:,} of {counted(counts.passed, 'row')} for {cause}{causes}."
+        recipe = stage.recipe
+        filled = {each.name for each in recipe.features if each not in recipe.unfilled}
+        causes = replace(rows, missing={k: n for k, n in missing.items() if k not in filled}).causes
+        message = (
+            f"Left out {lost:,} of {counted(counts.passed, 'row')} for missing values: {causes}."
+        )
         notes.append(Note("missing_rows", message))
     if weightless := counts.complete - counts.used:
         notes.append(Note("zero_weight", f"Left out {counted(weightless, 'row')} of weight 0."))
     return rows, notes
 
 
+def _way_out(stage: Stage, rows: RowCounts) -> str:
+    if rows.missing.keys() <= {variable.name for variable in stage.recipe.lagged}:
+        return "A lag needs earlier rows of the same series: use a shorter one."
+    return "Leave out the columns with the most gaps, or give --gaps fill."
+
+
 def refuse_costly_gaps(stage: Stage, rows: RowCounts) -> None:
-    counts = stage.counts
+    counts = stage.selection.counts
     if 2 * counts.complete < counts.with_target:
         raise FitcheckError(
             f"Gaps would leave only {counts.complete:,} of the "
@@ -74,7 +86,9 @@ def ask_about_codes(stage: Stage) -> None:
     for key in recipe.columns_of([each for each in figures if each not in recipe.labelled]):
         position = recipe.columns[key].position
         low, high = (
-            (-inf, inf) if recipe.has_lags else stage.counts.ranges.get(position, (-inf, inf))
+            (-inf, inf)
+            if recipe.has_lags
+            else stage.selection.counts.ranges.get(position, (-inf, inf))
         )
         if isinstance(tally := stage.table.tallies[position], FigureTally):
             for code, question in tally.far_codes():

@@ -16,7 +16,14 @@ _TIME_NAME = re.compile(
 )
 _FEWEST_COUNTED = 11
 """In a shorter table, 1, 2, 3 is as likely to be a dose."""
-_MOSTLY_GAPS, _COUNTER = "mostly gaps", "counts the rows"
+
+
+def skip_reason(name: str, present: int, rows: int, is_counter: bool) -> str | None:
+    if 2 * present < rows:
+        return "mostly gaps"
+    if is_counter and present >= _FEWEST_COUNTED and not _TIME_NAME.fullmatch(name):
+        return "counts the rows"
+    return None
 
 
 class OtherColumns:
@@ -81,10 +88,7 @@ class OtherColumns:
         rows = min((present[position] for position in self._target), default=0)
         counting, reasons = set(counters), {}
         for column in self._candidates:
-            count = present[column.position]
-            is_counter = column.position in counting and count >= _FEWEST_COUNTED
-            if 2 * count < rows:
-                reasons[column.position] = _MOSTLY_GAPS
-            elif is_counter and not _TIME_NAME.fullmatch(column.name):
-                reasons[column.position] = _COUNTER
+            is_counter = column.position in counting
+            if reason := skip_reason(column.name, present[column.position], rows, is_counter):
+                reasons[column.position] = reason
         return reasons if len(reasons) < len(self._candidates) else {}

@@ -8,7 +8,8 @@ from fitcheck.analysis.study.counts import count_rows
 from fitcheck.errors import FitcheckError
 from fitcheck.model.design.specification import Specification
 from fitcheck.model.rows.cases import Cases
-from fitcheck.model.rows.stage import Lessons, Stage
+from fitcheck.model.rows.clock import Lessons
+from fitcheck.model.rows.stage import Stage
 from fitcheck.notes import Note
 from fitcheck.reading.lines import Lines
 from fitcheck.reading.options import Settings
@@ -43,8 +44,15 @@ def rows_to_test(
 
         def job() -> tuple[Spool[Cases], list[Note]]:
             stage = Stage(table, specification.recipe_for(table, needs_target=True), lessons)
-            return Spool(stage.used_rows()), count_rows(stage)[1]
+            return Spool(stage.used_rows()), [*count_rows(stage)[1], *lag_notes(stage)]
 
         rows, notes = table.read(job)
         notes += table.data.left_out.notes()
     return rows, [Note(note.code, f"In the test rows: {note.message}") for note in notes]
+
+
+def lag_notes(stage: Stage) -> Iterator[Note]:
+    if stage.maker.has_resumed:
+        yield Note("lags_resumed", "Lags go on from the end of the first file.")
+    elif stage.recipe.has_lags:
+        yield Note("lags_afresh", "Lags start afresh, as no time shows these rows to follow on.")

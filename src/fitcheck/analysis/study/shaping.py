@@ -7,10 +7,11 @@ from dataclasses import replace
 from fitcheck.analysis.study.options import Options
 from fitcheck.analysis.study.times import likely_dates, possible_times
 from fitcheck.errors import FitcheckError, ReadAgain
+from fitcheck.model.rows.clock import Lessons
 from fitcheck.model.rows.recipe import Recipe
-from fitcheck.model.rows.stage import Lessons, Stage
+from fitcheck.model.rows.stage import Stage
 from fitcheck.model.terms.expression import Expression
-from fitcheck.model.terms.functions import COMPARISONS
+from fitcheck.model.terms.functions import OPERATIONS
 from fitcheck.model.terms.kinds import Checker, origin
 from fitcheck.model.terms.parsing import define, parse
 from fitcheck.model.terms.term import Variable, variable_of
@@ -20,7 +21,6 @@ from fitcheck.reading.blocks.codebook import Codebook
 from fitcheck.reading.column import Column
 from fitcheck.reading.table import Table
 
-_CONDITIONS = {*COMPARISONS, "in", "and", "or", "not"}
 _CLUSTER_COLUMN = -2
 """Sets the cluster's variable, which gets numbers of its own, apart from a feature of that name."""
 
@@ -73,8 +73,9 @@ class Shaping:
             each: checker.checked(each.expression) for each in filter(None, [*variables, time])
         }
         self._named_labels = checker.labels
+        local = {key: replace(columns[key], local_clock=True) for key in checker.calendars}
         recipe = Recipe(
-            columns=_freed(columns, [formulas[feature] for feature in features]),
+            columns=_freed({**columns, **local}, [formulas[feature] for feature in features]),
             formulas=formulas,
             target=target,
             features=tuple(features),
@@ -95,12 +96,12 @@ class Shaping:
 
     def check(self, stage: Stage) -> None:
         """After a pass."""
-        if stage.recipe.time and not stage.has_time_order and self._other_times:
+        if stage.recipe.time and not stage.clock.direction.is_one_way and self._other_times:
             self.lessons.out_of_order.add(stage.recipe.time)
             raise ReadAgain
         for position, named in self._named_labels.items():
             if isinstance(book := self.table.tallies[position], Codebook):
-                _require_labels(book, named)
+                _require_labels(book, named, self.scope)
 
     def notes(self, stage: Stage) -> list[Note]:
         """On how the table was read, and on what a lag means in it."""
@@ -110,10 +111,10 @@ class Shaping:
             within = f" with the same {recipe.cluster.name}" if recipe.cluster else ""
             message = f"A lag takes the row above{within}. To go by a column, give --time."
             notes.append(Note("lag_by_row", message))
-        if recipe.time and stage.steps.are_uneven:
+        if recipe.time and stage.clock.has_uneven_steps:
             unit = " days" if recipe.kinds[recipe.time] == "date" else ""
-            steps = f"{stage.steps.shortest:.4g} to {stage.steps.longest:.4g}{unit}"
-            message = f"The steps of {recipe.time.name} are uneven, so a lag spans from {steps}."
+            steps = f"{stage.clock.shortest_step:.4g} to {stage.clock.longest_step:.4g}{unit}"
+            message = f"A lag counts rows, and those of {recipe.time.name} are {steps} apart."
             notes.append(Note("uneven_steps", message))
         return notes
 
@@ -131,7 +132,8 @@ class Shaping:
         if self._time_is_optional and not has_lags:
             return None
         dates = [columns[position] for position in self._dates]
-        times = possible_times(self.table, dates, self.lessons.out_of_order, has_lags)
+        is_filtered = bool(self.filters) and not has_lags
+        times = possible_times(self.table, dates, self.lessons.out_of_order, has_lags, is_filtered)
         self._other_times = times[1:]
         return times[0] if times else None
 
@@ -144,12 +146,18 @@ class Shaping:
             if role.expression.has_lag:
                 raise FitcheckError(f"{role.name} cannot order the rows.", "Name a plain column.")
         for each in self.filters:
-            operation = recipe.formulas[each].operation
-            is_truth = operation == "column" and recipe.columns[each.column].notation == "truths"
-            if operation not in _CONDITIONS and not is_truth:
+            if not _is_condition(recipe.formulas[each], recipe.columns):
                 raise FitcheckError(
                     f"--where {quoted(each.name)} is no condition.", "Write it as in x>0 or g=east."
                 )
+
+
+def _is_condition(formula: Expression, columns: Mapping[int, Column]) -> bool:
+    source = origin(formula)
+    if source.operation == "column":
+        column = columns[int(source.value)]
+        return column.kind == "number" and set(column.examples) <= {0, 1}
+    return source.operation in OPERATIONS and OPERATIONS[source.operation].is_condition
 
 
 def require_numbers(recipe: Recipe, variable: Variable, role: str) -> None:
@@ -180,14 +188,15 @@ def _freed(columns: Mapping[int, Column], features: Iterable[Expression]) -> dic
     }
 
 
-def _require_labels(book: Codebook, named: Mapping[str, str]) -> None:
+def _require_labels(book: Codebook, named: Mapping[str, str], scope: Scope) -> None:
     found = {key for key, _ in book.spellings}
     for key, typed in named.items():
         if key not in found:
             names = list(book.names().values())
             close = difflib.get_close_matches(typed, names[:10_000])
             choices = listed(map(quoted, close or names), most=12, last="or" if close else "and")
+            hint = f"Did you mean {choices}?" if close else f"Its labels are {choices}."
             raise FitcheckError(
                 f"Column {quoted(book.column.name)} has no label {quoted(typed)}.",
-                f"Did you mean {choices}?" if close else f"Its labels are {choices}.",
+                "Two text columns cannot be compared." if scope.has(typed) else hint,
             )

@@ -15,7 +15,7 @@ from fitcheck.analysis.study.second_table import rows_to_test
 from fitcheck.analysis.study.shaping import Shaping
 from fitcheck.errors import FitcheckError
 from fitcheck.model.design.design import Design, design_for
-from fitcheck.model.design.factor import Factor, Totals, factor_of, totals_of
+from fitcheck.model.design.factor import Compressed, Factor, compress, factor_of
 from fitcheck.model.design.labels import fitted_labels
 from fitcheck.model.design.specification import Specification
 from fitcheck.model.fit.fit import fit_of
@@ -24,7 +24,6 @@ from fitcheck.model.rows.cases import Cases
 from fitcheck.model.rows.filling import Filling, filling_for
 from fitcheck.model.rows.sample import Sample, Sampler
 from fitcheck.model.rows.splits import Clusters, Layout
-from fitcheck.model.rows.stage import Stage
 from fitcheck.notes import Note, counted, listed, quoted
 from fitcheck.reading.blocks.codebook import Codebook
 from fitcheck.reading.options import as_texts
@@ -85,6 +84,9 @@ class _Pass:
         self._fitted: Spool[Cases] = Spool()
         self._held_out: Spool[Cases] | None = None
         self._notes: list[Note] = []
+        # These are known once the last used row has gone by.
+        self._rows = RowCounts(0, 0, {})
+        self._left_out: list[Note] = []
 
     def study(self) -> Study:
         batches: Iterable[Cases] = self._used_rows()
@@ -94,17 +96,19 @@ class _Pass:
         if self._recipe.fills_gaps:
             filling = filling_for(self._recipe, batches := Spool(batches))
         plan, clusters = _marked(self._plan, filling), Clusters(self._recipe.cluster)
-        design, totals, sample = self._compress(
+        design, compressed_rows, sample = self._compress(
             plan, (clusters.numbered(filling.filled(cases)) for cases in batches)
         )
         factor = factor_of(
-            self._specified(filling, design, totals), totals, self._options.intercept
+            self._specified(filling, design, compressed_rows),
+            compressed_rows,
+            self._options.intercept,
         )
-        layout = self._layout(totals.n, len(clusters))
-        errors = _errors(self._options, layout, sample)
-        notes = [*self._notes, *_filling_notes(filling), *_cluster_notes(layout, errors)]
+        layout = self._layout(compressed_rows.n, len(clusters))
+        errors = _errors(self._options, layout)
+        notes = [*self._notes, *_filling_notes(filling), *_cluster_notes(layout, self._options)]
         notes += [*self._shaping.notes(self._stage), *self._others.notes(), *self._left_out]
-        rows = replace(self._rows, used=totals.n)
+        rows = replace(self._rows, used=compressed_rows.n)
         return Study(
             self._shaping,
             plan,
@@ -144,7 +148,7 @@ class _Pass:
             )
         self._notes.append(_holdout_note(count, layout))
 
-    def _compress(self, plan: Plan, batches: Iterator[Cases]) -> tuple[Design, Totals, Sample]:
+    def _compress(self, plan: Plan, batches: Iterator[Cases]) -> tuple[Design, Compressed, Sample]:
         first = next(batches)
         design = design_for(plan.terms, self._recipe, first)
         labelled = [each for each in self._recipe.features if each in design.labelled]
@@ -158,19 +162,29 @@ class _Pass:
                     self._fitted.append(cases)
                 yield cases
 
-        return design, totals_of(design, watched()), sampler.finish()
+        return design, compress(design, watched()), sampler.finish()
 
-    def _specified(self, filling: Filling, design: Design, totals: Totals) -> Specification:
+    def _specified(
+        self, filling: Filling, design: Design, compressed_rows: Compressed
+    ) -> Specification:
         tallies = self._shaping.table.tallies
         keys = {key: book.keys.items for key, book in tallies.items() if isinstance(book, Codebook)}
-        labels = fitted_labels(self._recipe, design, totals.parts, tallies)
-        return Specification(replace(self._recipe, known_labels=keys), filling, design, labels)
+        recipe = replace(self._recipe, known_labels=keys, history=self._stage.maker.history)
+        labels = fitted_labels(self._recipe, design, compressed_rows.parts, tallies)
+        return Specification(recipe, filling, design, labels)
 
     def _layout(self, rows: int, clusters: int) -> Layout:
-        stage: Stage = self._stage
-        time = self._recipe.time if stage.has_time_order else None
-        newest_first = bool(time) and stage.direction.falls
-        return Layout(rows, self._options.seed, self._recipe.cluster, clusters, time, newest_first)
+        recipe, direction = self._recipe, self._stage.clock.direction
+        return Layout(
+            rows,
+            self._options.seed,
+            recipe.cluster,
+            clusters,
+            time=recipe.time if direction.is_one_way else None,
+            newest_first=direction.is_one_way and direction.falls,
+            times_repeat=direction.is_one_way and direction.repeats,
+            has_lags=recipe.has_lags,
+        )
 
 
 def _marked(plan: Plan, filling: Filling) -> Plan:
@@ -180,7 +194,7 @@ def _marked(plan: Plan, filling: Filling) -> Plan:
     return replace(plan, models=models, keep=tuple(map(filling.marked, plan.keep)))
 
 
-def _errors(options: Options, layout: Layout, sample: Sample) -> Errors:
+def _errors(options: Options, layout: Layout) -> Errors:
     if layout.cluster and layout.clusters < 2 and options.errors == "cluster":
         raise FitcheckError(
             f"All rows are in one cluster of {quoted(layout.cluster.name)}.",
@@ -188,7 +202,7 @@ def _errors(options: Options, layout: Layout, sample: Sample) -> Errors:
         )
     if options.errors != "hac":
         return Errors(options.errors)
-    if layout.time and not np.diff(sample.cases.of(layout.time)).all():
+    if layout.time and layout.times_repeat:
         raise FitcheckError(
             f"Newey-West errors need one row for each time, but {layout.time.name} repeats.",
             "For several series give --cluster instead, or --time none to go by the rows.",
@@ -203,21 +217,25 @@ def _holdout_note(count: int, layout: Layout) -> Note:
     rows = counted(count, "row")
     if layout.cluster:
         return Note("held_out", f"Held out {rows}, in whole clusters of {layout.cluster.name}.")
-    if layout.time:
-        return Note("held_out", f"Held out the last {rows} by {layout.time.name}.")
+    if layout.is_in_order:
+        order = f" by {layout.time.name}" if layout.time else ""
+        return Note("held_out", f"Held out the last {rows}{order}.")
     return Note("held_out", f"Held out {rows} at random; --seed picks others.")
 
 
 def _filling_notes(filling: Filling) -> Iterator[Note]:
-    if names := listed(variable.name for variable in filling.values):
+    if names := listed(variable.name for variable in filling.with_gaps):
         yield Note(
             "gaps_filled",
             f"Kept the rows with gaps in {names}: a gap is a label, or the mean with a marker.",
         )
 
 
-def _cluster_notes(layout: Layout, errors: Errors) -> Iterator[Note]:
-    if errors.kind == "cluster" and layout.clusters < _FEW_CLUSTERS:
+def _cluster_notes(layout: Layout, options: Options) -> Iterator[Note]:
+    if options.time and layout.times_repeat and not layout.cluster:
+        message = f"{options.time} repeats. If the rows are several series, name them in --cluster."
+        yield Note("repeated_times", message)
+    if options.errors == "cluster" and layout.clusters < _FEW_CLUSTERS:
         yield Note(
             "few_clusters",
             f"With only {layout.clusters} clusters, clustered errors tend to be too small.",

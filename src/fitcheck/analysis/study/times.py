@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 import pandas as pd
 
 from fitcheck.errors import FitcheckError
-from fitcheck.model.rows.time_order import Direction
+from fitcheck.model.rows.clock import Direction
 from fitcheck.model.terms.expression import column_node
 from fitcheck.model.terms.term import Variable, variable_of
 from fitcheck.notes import quoted
@@ -31,7 +31,11 @@ def likely_dates(table: Table) -> list[int]:
 
 
 def possible_times(
-    table: Table, columns: Iterable[Column], refuted: Collection[Variable], for_lags: bool
+    table: Table,
+    columns: Iterable[Column],
+    refuted: Collection[Variable],
+    for_lags: bool,
+    is_filtered: bool,
 ) -> list[Variable]:
     """The date columns that run one way so far. A lag cannot go on beside dates that do not."""
     dates = [column for column in columns if column.kind == "date"]
@@ -40,7 +44,7 @@ def possible_times(
         for column in dates
         if (variable := variable_of(column_node(column.position, column.name))) not in refuted
         and not column.problem
-        and _starts_in_order(table, column)
+        and (is_filtered or _starts_in_order(table, column))
     ]
     if for_lags and dates and not found:
         name = quoted(dates[0].name)

@@ -35,7 +35,7 @@ class Scaling(NamedTuple):
     scale: float
 
 
-class _Combinations(NamedTuple):
+class Combinations(NamedTuple):
     """The combinations of labels that occur, and which one each row has."""
 
     codes: Ints
@@ -86,7 +86,7 @@ class Design:
         root_weights = self.root_weights(cases)
         if self.weights:
             values *= root_weights
-        group_of, labels = _combinations(cases, self.labelled_in(self.group))
+        group_of, labels = combinations_in(cases, self.labelled_in(self.group))
         groups = tuple((self.group, label) for label in labels)
         check_width(chain(keys, groups))
         return DesignRows(keys, values.T, groups, group_of, root_weights)
@@ -125,7 +125,7 @@ class Design:
         self, shifted: Floats, cases: Cases
     ) -> tuple[Floats, tuple[tuple[Monomial, Labels], ...]]:
         """The numbers, then their powers and products, split by label where they have any."""
-        found = {each: _combinations(cases, each) for each in set(self._derived.values())}
+        found = {each: combinations_in(cases, each) for each in set(self._derived.values())}
         keys = tuple(
             (monomial, label)
             for monomial, labelled in self._derived.items()
@@ -202,7 +202,7 @@ def _group(candidates: Sequence[Variable], recipe: Recipe, first: Cases) -> Mono
     return alone(widest) if widest and labels(widest) >= _MANY_LABELS else ONE[0]
 
 
-def _combinations(cases: Cases, variables: tuple[Variable, ...]) -> _Combinations:
+def combinations_in(cases: Cases, variables: tuple[Variable, ...]) -> Combinations:
     codes = np.zeros(len(cases), np.intp)
     combinations: list[Labels] = [()]
     for variable in variables:
@@ -214,4 +214,4 @@ def _combinations(cases: Cases, variables: tuple[Variable, ...]) -> _Combination
             codes, pairs = pd.factorize(codes * size + own_codes)
         combinations = [(*combinations[k // size], labels[k % size]) for k in pairs.tolist()]
         check_width(((), combination) for combination in combinations)
-    return _Combinations(codes, combinations)
+    return Combinations(codes, combinations)

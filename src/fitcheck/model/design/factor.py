@@ -60,7 +60,7 @@ class ModelColumns:
     """The length of each column before its shift: rounding in the data is relative to that."""
 
 
-class Totals(NamedTuple):
+class Compressed(NamedTuple):
     """What is left of some cases once they are compressed."""
 
     parts: list[DesignRows]
@@ -178,7 +178,7 @@ class Factor:
         return sorted(labels, key=lambda label: (places[label].count(0), places[label]))
 
 
-def totals_of(design: Design, batches: Iterable[Cases]) -> Totals:
+def compress(design: Design, batches: Iterable[Cases]) -> Compressed:
     """Compress each batch while the next is being read."""
     accumulator = Accumulator()
 
@@ -189,17 +189,19 @@ def totals_of(design: Design, batches: Iterable[Cases]) -> Totals:
         return len(cases), float(np.log(cases.of(design.weights)).sum()) if design.weights else 0
 
     counts, log_weights = zip(*ordered_map(add, batches, workers=1), strict=True)
-    return Totals(accumulator.parts, sum(counts), sum(log_weights))
+    return Compressed(accumulator.parts, sum(counts), sum(log_weights))
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def factor_of(specification: Specification, totals: Totals, intercept: bool) -> Factor:
-    rows = compressed(totals.parts)
+def factor_of(specification: Specification, compressed_rows: Compressed, intercept: bool) -> Factor:
+    rows = compressed(compressed_rows.parts)
     index = numbered(chain(rows.groups, [ONE], rows.keys))
     matrix = rows.dense(index)
     if not (np.abs(matrix) < _LARGEST).all():
         raise out_of_range()
-    return Factor(specification, index, matrix, totals.n, totals.log_weights, intercept)
+    return Factor(
+        specification, index, matrix, compressed_rows.n, compressed_rows.log_weights, intercept
+    )
 
 
 def _lengths(columns: Floats) -> Floats:

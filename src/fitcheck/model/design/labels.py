@@ -1,24 +1,19 @@
-"""The names of the labels that were fitted, and what stands in for one that was not."""
+"""The names of the labels that were fitted."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from itertools import chain
 
-import numpy as np
-
-from fitcheck.arrays import Floats
 from fitcheck.model.design.design import Design
-from fitcheck.model.design.factor import Factor
-from fitcheck.model.design.rows import DesignRows, Key
+from fitcheck.model.design.rows import DesignRows
 from fitcheck.model.rows.cases import GAP_LABEL
 from fitcheck.model.rows.recipe import Recipe
 from fitcheck.model.terms.functions import OPERATIONS
 from fitcheck.model.terms.kinds import kind_of, origin
-from fitcheck.model.terms.term import Monomial, Variable
+from fitcheck.model.terms.term import Variable
 from fitcheck.reading.blocks.codebook import Codebook
 from fitcheck.reading.blocks.notes import Tally
 from fitcheck.reading.cells import dates
-from fitcheck.tolerances import NO_VARIANCE
 
 
 def fitted_labels(
@@ -47,37 +42,3 @@ def _names(
         return {code: dates.as_text(code) for code in codes}
     names = OPERATIONS[source.operation].labels if source.operation in OPERATIONS else {}
     return {code: names.get(code, f"{code:.15g}") for code in codes}
-
-
-def label_shares(factor: Factor, monomial: Monomial, held_out: Floats | None = None) -> Floats:
-    """The share of the rows that each of a monomial's columns covers.
-
-    `held_out` are rows of the design that do not count.
-    """
-    indicator = tuple((variable, 1) for variable in factor.design.labelled_in(monomial))
-    columns = [factor.index[indicator, label] for label in factor.combinations[monomial]]
-    weights = all_weights = np.square(factor.matrix[:, columns]).sum(axis=0)
-    if held_out is not None:
-        weights = all_weights - np.square(held_out[:, columns]).sum(axis=0)
-    weights = np.where(weights > NO_VARIANCE * all_weights, weights, 0)
-    shares: Floats = weights / (weights.sum() or 1)
-    return shares
-
-
-def with_average_rows(
-    factor: Factor, matrix: Floats, keys: Iterable[Key]
-) -> tuple[dict[Key, int], Floats]:
-    """An index and a matrix that also cover these keys: a new label gets the average effect."""
-    new = [key for key in keys if key not in factor.index]
-    if not new:
-        return factor.index, matrix
-    averages = {
-        monomial: label_shares(factor, monomial) @ matrix[columns_of(factor, monomial)]
-        for monomial in {monomial for monomial, _ in new}
-    }
-    index = factor.index | {key: row for row, key in enumerate(new, len(factor.index))}
-    return index, np.vstack([matrix, *(averages[monomial] for monomial, _ in new)])
-
-
-def columns_of(factor: Factor, monomial: Monomial) -> list[int]:
-    return [factor.index[monomial, label] for label in factor.combinations[monomial]]

@@ -33,25 +33,24 @@ class Specification:
         A prediction can do without the target, the weights and the filters.
         """
         recipe = self.recipe
-
-        def is_there(variable: Variable) -> bool:
-            names = (recipe.columns[key].name for key in recipe.columns_of([variable]))
-            return all(map(table.names.matches, names))
-
-        filters = tuple(each for each in recipe.filters if needs_target or is_there(each))
-        weights = recipe.weights if recipe.weights and is_there(recipe.weights) else None
-        recipe = replace(recipe, filters=filters, weights=None if needs_target else weights)
-        if not recipe.has_lags:
+        if not recipe.has_lags:  # nothing else depends on the order of new rows
             recipe = replace(recipe, time=None, cluster=None)
-        variables = [*recipe.in_use, *recipe.filters]
-        formulas = {variable: recipe.formulas[variable] for variable in variables}
-        if not needs_target and not is_there(recipe.target):
-            formulas[recipe.target] = formulas[recipe.target]._replace(
-                operation="number", arguments=(), value=np.nan
+        if needs_target:
+            recipe = replace(recipe, weights=None)
+        else:
+            absent = _dispensable(recipe, table)
+            filters = (
+                each for each in recipe.filters if absent.isdisjoint(recipe.columns_of([each]))
             )
-        recipe = replace(recipe, formulas=formulas)
+            recipe = replace(recipe, absent=absent, filters=tuple(filters))
+        variables = [*recipe.in_use, *recipe.filters]
         firsts = {key: recipe.columns[key] for key in recipe.columns_of(variables)}
-        return replace(recipe, columns=_matched(firsts, table), time_is_given=True)
+        return replace(
+            recipe,
+            columns={**recipe.columns, **_matched(firsts, table)},
+            formulas={variable: recipe.formulas[variable] for variable in variables},
+            time_is_given=True,
+        )
 
     def ready(self, cases: Cases) -> Cases:
         """New cases with their gaps filled, and one code for all labels that are new."""
@@ -60,6 +59,17 @@ class Specification:
             values: Floats = cases.of(variable)
             values[np.isfinite(values) & ~np.isin(values, list(labels))] = NEW_LABEL
         return cases
+
+
+def _dispensable(recipe: Recipe, table: Table) -> frozenset[int]:
+    """The columns that the table lacks, and that a prediction needs at most from the past."""
+    inputs = [*recipe.features, *filter(None, [recipe.time, recipe.cluster])]
+    needed = set(recipe.columns_of(inputs)) - set(recipe.columns_of([recipe.target]))
+    needed.update(recipe.columns_of(inputs, lagged=False))
+    lacking = (
+        key for key, column in recipe.columns.items() if not table.names.matches(column.name)
+    )
+    return frozenset(lacking) - needed
 
 
 def _matched(firsts: Mapping[int, Column], table: Table) -> dict[int, Column]:
@@ -78,6 +88,7 @@ def _matched(firsts: Mapping[int, Column], table: Table) -> dict[int, Column]:
 
 def _read_alike(first: Column, second: Column) -> Column:
     """The second table may spell figures its own way. What it leaves open, the first settles."""
+    second = replace(second, local_clock=first.local_clock)
     if first.kind == second.kind == "date" and second.problem and first.date_order:
         return replace(second, date_order=first.date_order, problem=None)
     if first.kind == second.kind != "labels" and not first.verbatim:

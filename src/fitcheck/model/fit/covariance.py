@@ -27,6 +27,8 @@ class Covariance:
     """The degrees of freedom of its t and F tests."""
     unknown: Floats | None = None
     """Columns along which no variance can be estimated: HC3's rows of leverage 1."""
+    cluster_shares: Floats | None = None
+    """Each cluster's share of the RSS and of the TSS, which the same pass gives for free."""
 
     @property
     def is_classical(self) -> bool:

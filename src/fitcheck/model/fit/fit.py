@@ -12,7 +12,7 @@ import numpy as np
 
 from fitcheck.arrays import Floats, Ints, Mask
 from fitcheck.model.design.factor import Factor
-from fitcheck.model.design.labels import with_average_rows
+from fitcheck.model.design.stand_ins import with_stand_ins
 from fitcheck.model.fit.triangle import Triangle
 from fitcheck.model.rows.cases import Cases
 from fitcheck.model.terms.term import Term, parts_first, parts_of
@@ -102,7 +102,7 @@ class Fit:
         matrix = np.hstack([self.to_columns, self.triangle.from_design[:, -1:]])
         product, start = np.empty((len(cases), self.rank + 1)), 0
         for rows in map(design.rows, design.slices(cases, self.rank)):
-            index, extended = with_average_rows(self.factor, matrix, rows.keys + rows.groups)
+            index, extended = with_stand_ins(self.factor, matrix, rows.keys + rows.groups)
             product[start : (start := start + len(rows))] = rows.times(index, extended)
         columns, target = product[:, :-1], product[:, -1]
         residuals = product @ np.r_[-self.effects, 1]
@@ -112,6 +112,11 @@ class Fit:
         """In the user's units."""
         fitted: Floats = projection.columns @ self.effects / projection.root_weights
         return fitted * self.factor.scale + self.factor.offset
+
+    def cooks_distances(self, residuals: Floats, leverage: Floats | float) -> Floats:
+        """For fitted rows, with residuals as a projection has them. NaN at leverage 1."""
+        free = np.where(1 - leverage < NO_VARIANCE, np.nan, 1 - leverage)
+        return np.asarray(residuals**2 * leverage / free**2 / (self.variance * self.rank))
 
     def directions(self, terms: Collection[Term], count_redundant: bool = False) -> Floats:
         """An orthonormal column for each degree of freedom that these terms alone supply.

@@ -21,6 +21,7 @@ from fitcheck.model.rows.cases import Cases
 from fitcheck.model.rows.splits import Layout
 from fitcheck.model.terms.term import Variable
 from fitcheck.threads import ordered_map
+from fitcheck.tolerances import QR_ERROR
 
 ErrorKind = Literal["classical", "hc1", "hc3", "hac", "cluster"]
 MAX_CELLS = 2**27
@@ -116,7 +117,8 @@ def _clustered(fits: Sequence[Fit], layout: Layout, batches: Iterable[Cases]) ->
     """Scores are summed as design rows, which are narrow, and only the sums are turned to Q."""
     factor, count = fits[0].factor, layout.clusters
     sums = np.zeros((len(fits), len(factor.index), count))
-    to_residuals = np.hstack([fit.to_residuals for fit in fits])
+    to_residuals = np.hstack([fit.to_residuals for fit in [*fits, Fit(fits[0].triangle, 0)]])
+    squares = np.zeros((len(fits) + 1, count))
     nesting = _Nesting(fits[0])
 
     def prepared(cases: Cases) -> tuple[Cases, DesignRows, Floats]:
@@ -127,14 +129,16 @@ def _clustered(fits: Sequence[Fit], layout: Layout, batches: Iterable[Cases]) ->
     for cases, rows, residuals in ordered_map(prepared, parts):
         clusters = layout.clusters_of(cases)
         nesting.add(cases, clusters)
-        for own_sums, own_residuals in zip(sums, residuals.T, strict=True):
+        for own_squares, own_residuals in zip(squares, residuals.T, strict=True):
+            np.add.at(own_squares, clusters, own_residuals**2)
+        for own_sums, own_residuals in zip(sums, residuals.T, strict=False):
             rows.add_to(own_sums, factor.index, clusters, own_residuals)
-    found = []
-    for fit, own_sums in zip(fits, sums, strict=True):
+    shares, found = squares / np.maximum(squares.sum(axis=1, keepdims=True), QR_ERROR**4), []
+    for number, (fit, own_sums) in enumerate(zip(fits, sums, strict=True)):
         df_resid = max(fit.df_resid + nesting.columns_in(fit), 1)
         correction = count / (count - 1) * (factor.n - 1) / df_resid
         meat = Meat(fit.rank).add(own_sums.T @ fit.to_columns).finish()
-        found.append(Covariance(correction * meat, count - 1))
+        found.append(Covariance(correction * meat, count - 1, None, shares[[number, -1]]))
     return found
 
 

@@ -12,8 +12,8 @@ import numpy as np
 from fitcheck.arrays import Floats
 from fitcheck.model.design.compression import Accumulator, compressed
 from fitcheck.model.design.factor import Factor
-from fitcheck.model.design.labels import columns_of, label_shares
 from fitcheck.model.design.rows import DesignRows
+from fitcheck.model.design.stand_ins import columns_of, stand_ins_for
 from fitcheck.model.fit.fit import Fit, projections
 from fitcheck.model.rows.cases import Cases, at_least
 from fitcheck.model.rows.splits import Layout
@@ -32,14 +32,14 @@ class Fold:
 
 
 @dataclass(frozen=True)
-class HeldOut:
+class FoldErrors:
     """A sum of squared errors, and how many labels were missing from the fits behind it."""
 
     squares: float = 0
     new_labels: int = 0
 
-    def __add__(self, other: "HeldOut") -> "HeldOut":
-        return HeldOut(self.squares + other.squares, self.new_labels + other.new_labels)
+    def __add__(self, other: "FoldErrors") -> "FoldErrors":
+        return FoldErrors(self.squares + other.squares, self.new_labels + other.new_labels)
 
 
 def folds_of(factor: Factor, count: int, layout: Layout, batches: Iterable[Cases]) -> list[Fold]:
@@ -61,35 +61,35 @@ def _fewest(parts: list[DesignRows]) -> DesignRows:
     return parts[0] if len(parts) == 1 else compressed(parts)
 
 
-def k_fold(fits: Sequence[Fit], folds: Iterable[Fold]) -> list[HeldOut]:
-    totals = [HeldOut()] * len(fits)
+def k_fold(fits: Sequence[Fit], folds: Iterable[Fold]) -> list[FoldErrors]:
+    totals = [FoldErrors()] * len(fits)
     for fold in folds:
         rows = fold.rows.dense(fits[0].factor.index)
-        totals = [total + held_out(fit, rows) for fit, total in zip(fits, totals, strict=True)]
+        totals = [total + fold_errors(fit, rows) for fit, total in zip(fits, totals, strict=True)]
     return totals
 
 
-def leave_one_out(fits: Sequence[Fit], batches: Iterable[Cases]) -> list[HeldOut]:
+def leave_one_out(fits: Sequence[Fit], batches: Iterable[Cases]) -> list[FoldErrors]:
     factor, width = fits[0].factor, max(len(fit.triangle.kept) for fit in fits)
 
-    def press(cases: Cases) -> list[HeldOut]:
+    def press(cases: Cases) -> list[FoldErrors]:
         found = []
         for fit, projection in zip(fits, projections(fits, cases), strict=True):
             errors = projection.loo_errors * factor.scale
-            found.append(HeldOut(float(errors @ errors)))
+            found.append(FoldErrors(float(errors @ errors)))
             for row in np.flatnonzero(projection.is_pinned):
                 alone = factor.design.rows(cases.take(slice(row, row + 1)))
-                found[-1] += held_out(fit, alone.dense(factor.index))
+                found[-1] += fold_errors(fit, alone.dense(factor.index))
         return found
 
-    totals = [HeldOut()] * len(fits)
+    totals = [FoldErrors()] * len(fits)
     parts = (part for cases in batches for part in factor.design.slices(cases, width))
     for found in ordered_map(press, parts):
         totals = [total + each for total, each in zip(totals, found, strict=True)]
     return totals
 
 
-def held_out(fit: Fit, rows: Floats) -> HeldOut:
+def fold_errors(fit: Fit, rows: Floats) -> FoldErrors:
     """The errors on these design rows, if the model were fitted without them."""
     columns, residuals = rows @ fit.to_columns, rows @ fit.to_residuals[:, 0]
     left, sizes, right = np.linalg.svd(columns, full_matrices=False)
@@ -104,7 +104,7 @@ def held_out(fit: Fit, rows: Floats) -> HeldOut:
         coefficients = fit.to_columns @ effects
         new_labels = _average_new_labels(fit, coefficients, rows)
         errors = rows @ (fit.triangle.from_design[:, -1] - coefficients)
-    return HeldOut(float(errors @ errors) * fit.factor.scale**2, new_labels)
+    return FoldErrors(float(errors @ errors) * fit.factor.scale**2, new_labels)
 
 
 def _smallest_coefficients(fit: Fit, effects: Floats, lost: Floats) -> Floats:
@@ -121,9 +121,9 @@ def _average_new_labels(fit: Fit, coefficients: Floats, rows: Floats) -> int:
     divisors = factor.design.divisors
     monomials = {low for term in fit.terms for each in term.monomials for low in divisors[each]}
     for monomial in filter(factor.design.labelled_in, monomials):
-        shares = label_shares(factor, monomial, rows)
-        columns = np.array(columns_of(factor, monomial))
-        coefficients[columns[shares == 0]] = shares @ coefficients[columns]
-        if len(monomial) == 1:
-            count += int(np.count_nonzero(shares == 0))
+        stand_ins, columns = stand_ins_for(factor, monomial, rows), columns_of(factor, monomial)
+        for place in np.flatnonzero(stand_ins.weights == 0).tolist():
+            mix = stand_ins.mix(stand_ins.labels[place])
+            coefficients[columns[place]] = mix @ coefficients[columns]
+            count += len(monomial) == 1
     return count

@@ -13,17 +13,18 @@ from fitcheck.model.terms.term import Term, Variable, alone
 
 @dataclass(frozen=True)
 class Filling:
-    """What stands in for a gap, for each feature that had any."""
+    """What stands in for a gap in each feature. Those in `with_gaps` had some when fitted."""
 
     values: Mapping[Variable, float] = field(default_factory=dict)
+    with_gaps: tuple[Variable, ...] = ()
 
     @property
     def markers(self) -> dict[Variable, Variable]:
         """For each number with gaps, the variable that is 1 in them."""
         return {
             variable: Variable(variable.column, f"{variable.name}[gap]", Expression("gap"))
-            for variable, value in self.values.items()
-            if value != GAP_LABEL
+            for variable in self.with_gaps
+            if self.values[variable] != GAP_LABEL
         }
 
     def marked(self, term: Term) -> Term:
@@ -43,16 +44,15 @@ class Filling:
 
 
 def filling_for(recipe: Recipe, batches: Iterable[Cases]) -> Filling:
-    rows, present, totals = 0, np.zeros(len(recipe.features)), np.zeros(len(recipe.features))
+    features = [each for each in recipe.features if each not in recipe.unfilled]
+    rows, present, totals = 0, np.zeros(len(features)), np.zeros(len(features))
     for cases in batches:
-        values = cases.copy_of(recipe.features)
+        values = cases.copy_of(features)
         rows += len(cases)
         present += np.isfinite(values).sum(axis=1)
         totals += np.nansum(values, axis=1)
+    means = dict(zip(features, (totals / np.maximum(present, 1)).tolist(), strict=True))
     return Filling(
-        {
-            variable: GAP_LABEL if variable in recipe.labelled else float(total / max(count, 1))
-            for variable, total, count in zip(recipe.features, totals, present, strict=True)
-            if count < rows
-        }
+        {each: GAP_LABEL if each in recipe.labelled else mean for each, mean in means.items()},
+        tuple(each for each, count in zip(features, present, strict=True) if count < rows),
     )

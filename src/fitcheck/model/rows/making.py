@@ -1,51 +1,43 @@
 """Working out expressions on one block after another."""
 
-from collections.abc import Mapping
+from copy import deepcopy
 from functools import reduce
 
 import numpy as np
-import pandas as pd
 
 from fitcheck.arrays import Floats
 from fitcheck.model import randomness
+from fitcheck.model.rows.lags import History, Lag
+from fitcheck.model.rows.recipe import Recipe
 from fitcheck.model.terms.expression import Expression
 from fitcheck.model.terms.functions import OPERATIONS, Function
+from fitcheck.model.terms.term import Variable
 from fitcheck.reading.blocks.block import Block
-from fitcheck.reading.column import Column
-
-
-class Lag:
-    """The value some rows earlier in the same series. It carries the last rows of each over."""
-
-    def __init__(self, rows: int) -> None:
-        self._rows = rows
-        self._values: Floats = np.empty(0)
-        self._series: Floats = np.empty(0)
-
-    def of(self, values: Floats, series: Floats | None) -> Floats:
-        carried = len(self._values)
-        values = np.r_[self._values, values]
-        if series is None:
-            self._values = values[-self._rows :]
-            return pd.Series(values).shift(self._rows).to_numpy(float)[carried:]
-        series = np.r_[self._series, series]
-        groups = pd.Series(values).groupby(series, sort=False)
-        last = groups.tail(self._rows).index.to_numpy()
-        self._values, self._series = values[last], series[last]
-        return groups.shift(self._rows).to_numpy(float)[carried:]
 
 
 class Maker:
-    """Blocks must come in time order if there are lags. These stay within each `series`."""
+    """Blocks must come in time order if there are lags."""
 
-    def __init__(self, columns: Mapping[int, Column], series: Expression | None, seed: int) -> None:
-        self._columns, self._series, self._seed = columns, series, seed
+    def __init__(self, recipe: Recipe) -> None:
+        self._recipe = recipe
         self._lags: dict[Expression, Lag] = {}
         self._lagged: dict[Expression, Floats] = {}
+        self._last_time = -np.inf
+        self.has_resumed = False
+        """Whether the lags go on from those of the first table."""
+
+    @property
+    def history(self) -> History | None:
+        return History(self._lags, self._last_time) if self._lags and self._recipe.time else None
 
     def begin(self, block: Block) -> None:
         self._block = block
         self._lagged.clear()
+        if self._recipe.has_lags and (times := self._of(self._recipe.time)) is not None:
+            history = self._recipe.history
+            if history and not self._lags and np.fmin.reduce(times) > history.last_time:
+                self._lags, self.has_resumed = deepcopy(dict(history.lags)), True
+            self._last_time = float(np.fmax.reduce(times, initial=self._last_time))
 
     def values(self, node: Expression) -> Floats:
         """A value for each row of the block."""
@@ -54,12 +46,14 @@ class Maker:
 
     def _evaluated(self, node: Expression) -> Floats:
         match node.operation:
+            case "column" if node.value in self._recipe.absent:
+                return np.array(np.nan)
             case "column":
-                return self._block.column(self._columns[int(node.value)].position)
+                return self._block.column(self._recipe.columns[int(node.value)].position)
             case "number" | "label":
                 return np.array(node.value, float)
             case "noise":
-                return randomness.noise(self._seed, int(node.value), self._block.positions)
+                return randomness.noise(self._recipe.seed, int(node.value), self._block.positions)
             case "lag":
                 return self._earlier(node)
         return applied(OPERATIONS[node.operation], list(map(self._evaluated, node.arguments)))
@@ -67,9 +61,12 @@ class Maker:
     def _earlier(self, node: Expression) -> Floats:
         if node not in self._lagged:  # a lag must see each block exactly once
             lag = self._lags.setdefault(node, Lag(int(node.value)))
-            series = self.values(self._series) if self._series else None
-            self._lagged[node] = lag.of(self.values(node.arguments[0]), series)
+            series, times = self._of(self._recipe.cluster), self._of(self._recipe.time)
+            self._lagged[node] = lag.of(self.values(node.arguments[0]), series, times)
         return self._lagged[node]
+
+    def _of(self, variable: Variable | None) -> Floats | None:
+        return self.values(self._recipe.formulas[variable]) if variable else None
 
 
 @np.errstate(all="ignore")

@@ -1,9 +1,10 @@
 """All that is decided about the rows before they are read."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
+from fitcheck.model.rows.lags import History
 from fitcheck.model.terms.expression import Expression
 from fitcheck.model.terms.functions import Kind
 from fitcheck.model.terms.kinds import kind_of
@@ -30,10 +31,13 @@ class Recipe:
     time: Variable | None = None
     time_is_given: bool = False
     """Otherwise it is a guess, which the rows may refute."""
-    known_labels: Mapping[int, Sequence[str]] | None = None
+    known_labels: Mapping[int, Sequence[str]] = field(default_factory=dict)
     """For text columns, the keys that have the first codes."""
     fills_gaps: bool = False
     seed: int = 0
+    absent: frozenset[int] = frozenset()
+    """The columns that a second table lacks. They are all gaps."""
+    history: History | None = None
 
     @cached_property
     def kinds(self) -> dict[Variable, Kind]:
@@ -45,8 +49,17 @@ class Recipe:
         return frozenset(each for each in self.features if self.kinds[each] in ("labels", "codes"))
 
     @cached_property
+    def lagged(self) -> frozenset[Variable]:
+        return frozenset(each for each, formula in self.formulas.items() if formula.has_lag)
+
+    @property
     def has_lags(self) -> bool:
-        return any(formula.has_lag for formula in self.formulas.values())
+        return bool(self.lagged)
+
+    @cached_property
+    def unfilled(self) -> tuple[Variable, ...]:
+        """The features in which a gap costs the row. Nothing can stand in for an unknown past."""
+        return tuple(each for each in self.features if not self.fills_gaps or each in self.lagged)
 
     @cached_property
     def essential(self) -> tuple[Variable, ...]:
@@ -61,4 +74,4 @@ class Recipe:
 
     def columns_of(self, variables: Sequence[Variable], lagged: bool = True) -> list[int]:
         found = (position for each in variables for position in self.formulas[each].columns(lagged))
-        return list(dict.fromkeys(found))
+        return [key for key in dict.fromkeys(found) if key not in self.absent]

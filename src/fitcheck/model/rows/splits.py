@@ -41,6 +41,18 @@ class Layout:
     clusters: int = 0
     time: Variable | None = None
     newest_first: bool = False
+    times_repeat: bool = False
+    has_lags: bool = False
+
+    @property
+    def is_one_series(self) -> bool:
+        """Whether each row has a time of its own."""
+        return bool(self.time) and not self.times_repeat
+
+    @property
+    def is_in_order(self) -> bool:
+        """Without a time, a lag says that the rows themselves are in order."""
+        return bool(self.time) or self.has_lags
 
     def clusters_of(self, cases: Cases) -> Ints:
         assert self.cluster
@@ -55,7 +67,7 @@ class Layout:
                 np.add.at(sizes, self.clusters_of(cases), 1)
             ordered = sizes[self._cluster_ranks.argsort()]
             chosen = self._cluster_ranks <= np.searchsorted(ordered.cumsum(), count)
-        elif not self.time:
+        elif not self.is_in_order:
             chosen = randomness.ranks(self.seed, self.rows) < count
         for cases, numbers in self._numbered(batches):
             if chosen is None:
@@ -70,7 +82,7 @@ class Layout:
         for cases, numbers in self._numbered(batches):
             if self.cluster:
                 yield cases, self._cluster_ranks[self.clusters_of(cases)] % count
-            elif self.time:
+            elif self.is_in_order:
                 yield cases, np.searchsorted(ends, numbers, "right")
             else:
                 yield cases, randomness.folds(self.seed, count, int(numbers[0]), len(cases))

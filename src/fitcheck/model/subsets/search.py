@@ -17,7 +17,7 @@ _CHANCE = 0.025
 
 
 @dataclass(frozen=True)
-class Search:
+class Query:
     """What to search for. `max_size` counts the kept features too."""
 
     features: Sequence[Term]

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from fitcheck.arrays import Floats
+from fitcheck.model.terms.expression import Expression
 
 Kind = Literal["number", "date", "codes", "labels"]
 """Codes are numbers that a model takes as labels. Labels are text."""
@@ -40,6 +41,9 @@ class Function:
     apply: Callable[..., Any]
     takes: Literal["numbers", "dates", "anything"] = "numbers"
     gives: Kind = "number"
+    arguments: int = 1
+    """Of a function that is called by name."""
+    is_condition: bool = False
     inverse: Inverse | None = None
     labels: Mapping[float, str] = field(default_factory=dict)
     decided_by: float | None = None
@@ -93,12 +97,12 @@ FUNCTIONS = {
     "hour": Function(lambda days: _seconds(days) // 3600 % 24, "dates", "codes"),
 }
 COMPARISONS = {
-    "=": Function(np.equal),
-    "!=": Function(np.not_equal),
-    "<": Function(np.less),
-    "<=": Function(np.less_equal),
-    ">": Function(np.greater),
-    ">=": Function(np.greater_equal),
+    "=": Function(np.equal, is_condition=True),
+    "!=": Function(np.not_equal, is_condition=True),
+    "<": Function(np.less, is_condition=True),
+    "<=": Function(np.less_equal, is_condition=True),
+    ">": Function(np.greater, is_condition=True),
+    ">=": Function(np.greater_equal, is_condition=True),
 }
 OPERATIONS = {
     **FUNCTIONS,
@@ -109,10 +113,14 @@ OPERATIONS = {
     "/": Function(np.divide),
     "^": Function(np.power),
     "negative": Function(np.negative),
-    "and": Function(np.logical_and, decided_by=0),
-    "or": Function(np.logical_or, decided_by=1),
-    "not": Function(np.logical_not),
-    "in": Function(lambda values, *choices: np.isin(values, choices)),
+    "and": Function(np.logical_and, is_condition=True, decided_by=0),
+    "or": Function(np.logical_or, is_condition=True, decided_by=1),
+    "not": Function(np.logical_not, is_condition=True),
+    "in": Function(lambda values, *choices: np.isin(values, choices), is_condition=True),
 }
 ALL_NAMES = (*FUNCTIONS, "lag", "diff", "poly")
 """The last three are not worked out row by row, so the parser knows them itself."""
+
+
+def inverse_of(target: Expression) -> Inverse | None:
+    return OPERATIONS[target.operation].inverse if target.operation in OPERATIONS else None

@@ -43,6 +43,8 @@ class Checker:
     def __init__(self, columns: Mapping[int, Column], names: Names) -> None:
         self._columns, self._names = columns, names
         self.labels: dict[int, dict[str, str]] = {}
+        self.calendars: set[int] = set()
+        """The columns of dates whose own calendar and clock matter."""
 
     def checked(self, node: Expression, whole: str = "") -> Expression:
         """The tree with each word turned into a number."""
@@ -64,6 +66,8 @@ class Checker:
 
     def _require(self, takes: str, argument: Expression, whole: str) -> None:
         kind = kind_of(argument, self._columns)
+        if takes == "dates":
+            self.calendars.update(argument.columns())
         if (takes == "numbers" and kind == "labels") or (takes == "dates" and kind != "date"):
             name = argument.text
             hint = f"Use it as it is, or compare it, as in ({name}=label)."
@@ -115,6 +119,7 @@ class Checker:
 
     def _date(self, subject: Expression, text: str) -> float:
         order = self._columns[subject.columns()[0]].date_order
+        self.calendars.update(subject.columns())
         (days,) = dates.parse(encoded([text]), order)
         if np.isnan(days):
             raise FitcheckError(

@@ -98,6 +98,10 @@ def _steps(text: str, scope: Scope) -> list[Step]:
     if not scope.has(text):
         if text == "1":
             return []
+        if text in ("0", "-1"):
+            raise FitcheckError(
+                f"There is no column {text}.", "For no intercept, give --no-intercept."
+            )
         if text == ".":
             return [Step(None, True)]
         if text.startswith("-"):

@@ -113,8 +113,12 @@ class _Converter:
                 return _joined("and", [self._comparison(each, *sides) for each, sides in pairs])
             case ast.Call(ast.Name(), arguments, []):
                 return self._call(self._tokens[node.col_offset // _WIDTH], arguments)
-            case ast.Tuple([first, *_]):
-                raise self.misplaced((first.end_col_offset or 0) + _WIDTH - 1)
+            case ast.Tuple():
+                problem = "one column or condition is wanted, and not a list"
+                hint = "Write numbers without commas, and join conditions with 'and'."
+                raise mistake(
+                    self._text, self._tokens[node.col_offset // _WIDTH].start, problem, hint
+                )
         raise self.misplaced(node.col_offset)
 
     def _applied(self, operation: str, *arguments: ast.expr) -> Expression:
@@ -130,7 +134,7 @@ class _Converter:
 
     def _call(self, token: Token, given: list[ast.expr]) -> Expression:
         name, arguments = token.text, tuple(map(self.convert, given))
-        if name in FUNCTIONS and len(arguments) == 1:
+        if name in FUNCTIONS and len(arguments) == FUNCTIONS[name].arguments:
             return Expression(name, arguments)
         if name in ("lag", "diff") and len(arguments) <= 2:
             rows = self._rows_back(token, arguments[1:])
@@ -140,7 +144,12 @@ class _Converter:
             hint = "Write it as a feature of its own, as in poly(x,3) or poly(x,3):g."
             raise mistake(self._text, token.start, "poly makes several columns", hint)
         if name in ALL_NAMES:
-            raise mistake(self._text, token.start, "too many arguments", f"Write {name}(x).")
+            raise mistake(
+                self._text,
+                token.start,
+                f"{name} does not take these arguments",
+                "Check their number.",
+            )
         hint = (
             f"The functions are {listed(ALL_NAMES, 20)}. {self._scope.names.suggestion(self._text)}"
         )

@@ -74,14 +74,14 @@ def are_dates(cells: Encoded) -> Mask:
     return np.asarray(np.isfinite([parse(cells, order) for order in get_args(Order)]).any(axis=0))
 
 
-def parse(cells: Encoded, order: Order | None) -> Floats:
+def parse(cells: Encoded, order: Order | None, local_clock: bool = False) -> Floats:
     """Read cells as dates: NaN where a cell is none, or needs an order that is not given."""
     days = np.full(len(cells), np.nan)
     for shape, rows, octets in by_shape(cells):
         if (match := _match(shape)) and (groups := _groups(match, order)):
             seconds = _day(match, groups, octets) * DAY_SECONDS
             if match["hour"]:
-                seconds += _time(match, octets) - _zone(match, octets)
+                seconds += _time(match, octets) - (0 if local_clock else _zone(match, octets))
             days[rows] = seconds / DAY_SECONDS
     return days
 

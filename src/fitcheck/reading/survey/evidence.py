@@ -79,6 +79,8 @@ class Evidence:
             return False
         self._kind_is_fixed = True
         distinct = len(self._present) + len(self._values)
+        if self.kind == "number" and distinct <= _FEW_SPELLINGS:  # 0, '0' and '0.0' are one
+            distinct = max(len(self.column(mark).examples) for mark in ".,")
         if distinct < (2 if thorough else 1):
             return False
         if self.kind == "labels":

@@ -67,6 +67,14 @@ def _natural(field: Field) -> float:
     return max(heading, *map(printed_length, field.cells), 1)
 
 
+def _has_stars(field: Field) -> bool:
+    return field.numeric and any(cell.endswith("*") for cell in field.cells)
+
+
+def _gap(field: Field) -> int:
+    return 2 * _GAP if _has_stars(field) else _GAP
+
+
 def _least(field: Field) -> float:
     return _natural(field) if field.numeric else min(_natural(field), _NARROWEST_TEXT)
 
@@ -76,7 +84,10 @@ def _side_parts(fields: list[Field]) -> Iterator[list[Field]]:
     count = 1 if fields[0].heading else 2
     part = fields[:count]
     for field in fields[count:]:
-        if len(part) > count and sum(_least(each) + _GAP for each in [*part, field]) > _PAGE_WIDTH:
+        if (
+            len(part) > count
+            and sum(_least(each) + _gap(each) for each in [*part, field]) > _PAGE_WIDTH
+        ):
             yield part
             part = fields[:count]
         part = [*part, field]
@@ -86,7 +97,7 @@ def _side_parts(fields: list[Field]) -> Iterator[list[Field]]:
 def _widths(fields: Sequence[Field]) -> list[float]:
     """Text shares the room that is left, the shortest first."""
     widths = list(map(_least, fields))
-    room = _PAGE_WIDTH - sum(widths) - _GAP * len(fields)
+    room = _PAGE_WIDTH - sum(widths) - sum(map(_gap, fields))
     for place in sorted(range(len(fields)), key=lambda place: _natural(fields[place])):
         more = max(min(_natural(fields[place]) - widths[place], room), 0)
         widths[place] += more
@@ -131,7 +142,7 @@ def _length(width: float) -> str:
 
 def _alignment(field: Field, width: float) -> str:
     if field.numeric:
-        return "r"
+        return r"r@{\hspace{1.8em}}" if _has_stars(field) else "r"
     return "l" if width >= _natural(field) else f"p{{{_length(width)}}}"
 
 
@@ -145,9 +156,9 @@ def _heading(field: Field, width: float) -> str:
 def _cell(field: Field, width: float, row: int) -> str:
     text = field.cells[row]
     if field.numeric:
-        figure = text.rstrip("*")
-        marks = f"$^{{{text[len(figure) :]}}}$" if figure != text else ""
-        return re.sub("^-", "$-$", escaped(figure)) + marks
+        figure = text.rstrip("*)")  # what follows hangs out, so that the digits line up
+        after = re.sub(r"\*+", r"$^{\g<0>}$", text[len(figure) :])
+        return re.sub("^-", "$-$", escaped(figure)) + (rf"\rlap{{{after}}}" if after else "")
     if width >= _natural(field):
         return escaped(text)
     if len(text) > (longest := int(width * (_PAGE_LINES - 10))):  # it would not fit on any page

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from fitcheck.analysis.compare import Comparison
 from fitcheck.analysis.results.models import STARS, Coefficient, Model, stars
 from fitcheck.report.document import Chart, Field, Grid, Series
-from fitcheck.report.pages.models import errors
+from fitcheck.report.pages.models import conditions, errors
 from fitcheck.report.text import fixed, r2_decimals, significant
 
 _MOST_DRAWN = 25
@@ -30,8 +30,10 @@ def side_by_side(result: Comparison) -> Grid:
         cells += ["yes" if group in model.features else "" for group in groups]
         fields.append(Field(model.name, cells + [show(model) for show in summary.values()], True))
     legend = ", ".join(f"{mark} p < {level:g}" for mark, level in STARS.items())
-    caption = f"In parentheses: {errors(result)}. {legend}."
-    return Grid(f"Coefficients for {result.target}", fields, (), (), caption, len(terms))
+    clusters = f" ({result.clusters:,} clusters)" if result.se == "cluster" else ""
+    caption = f"In parentheses: {errors(result)}{clusters}. {legend}."
+    title = ", ".join([f"Coefficients for {result.target}", *conditions(result)])
+    return Grid(title, fields, (), (), caption, len(terms))
 
 
 def _cells(coefficient: Coefficient | None) -> tuple[str, str]:

@@ -91,7 +91,7 @@ def _features(result: Comparison, model: Model) -> str:
     for test in result.nested:
         if test.to == model.name and test.from_ in earlier and earlier[test.from_].features:
             return f"{test.from_} + {', '.join(test.added)}"
-    return ", ".join(model.features) or "the mean alone"
+    return ", ".join(model.features) or ("the mean alone" if result.intercept else "nothing")
 
 
 def _in_doubt(result: Comparison) -> Grid:

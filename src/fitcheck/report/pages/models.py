@@ -2,8 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from fitcheck.analysis.results import comparison
-from fitcheck.analysis.results.comparison import Judged, Setting
+from fitcheck.analysis.results.comparison import Judged, ModelSet, Setting, better_on_new_rows
 from fitcheck.analysis.results.models import Effect, Model
 from fitcheck.analysis.study.counts import RowCounts
 from fitcheck.notes import counted
@@ -33,11 +32,17 @@ def rows_used(rows: RowCounts, where: Sequence[str], held_out: int = 0) -> list[
     used = counted(rows.used, "row")
     if rows.are_many_lost(held_out):
         used = f"{rows.used:,} of {counted(rows.read, 'row')}"
-    parts = [f"{used}, {held_out:,} held out" if held_out else used]
-    if where:
-        conditions = [f"({each})" if " or " in each and len(where) > 1 else each for each in where]
-        parts.append(f"where {' and '.join(conditions)}")
-    return parts
+    return [f"{used}, {held_out:,} held out" if held_out else used, *_filters(where)]
+
+
+def _filters(where: Sequence[str]) -> list[str]:
+    conditions = [f"({each})" if " or " in each and len(where) > 1 else each for each in where]
+    return [f"where {' and '.join(conditions)}"] if where else []
+
+
+def conditions(result: Setting) -> list[str]:
+    """What a table that stands alone must say about its rows."""
+    return [*_filters(result.where), *([f"weighted by {result.weights}"] if result.weights else [])]
 
 
 def subject(result: Setting) -> str:
@@ -64,10 +69,10 @@ def adjusted(model: Model) -> str:
     return f"adjusted R² {fixed(model.adj_r2, r2_decimals([model.adj_r2]))}"
 
 
-def overturned(result: comparison.Series) -> str:
+def overturned(result: ModelSet) -> str:
     """A further sentence for the headline, if new rows favour another model."""
-    best, winner = result.best_model, comparison.best_by("test_r2", result.models)
-    if not best or not winner or winner.test_r2 == best.test_r2:
+    best = result.best_model
+    if not best or not (winner := better_on_new_rows(best, result.models)):
         return ""
     figures = f"test R² {fixed(winner.test_r2)} against {fixed(best.test_r2)}"
     return f" But on new rows {winner.name} does better ({figures})."
@@ -86,7 +91,7 @@ def advice(model: Model, effect: Effect) -> str:
 
 
 def model_grid(
-    result: comparison.Series,
+    result: ModelSet,
     models: Sequence[Model],
     features: Field,
     figures: Sequence[Field],
@@ -116,7 +121,7 @@ def criterion(heading: str, models: Sequence[Model], spare: int) -> Field:
     return Field(heading, cells, numeric=True, spare=spare)
 
 
-def r2_chart(result: comparison.Series, title: str, falls: Collection[str] = ()) -> Chart:
+def r2_chart(result: ModelSet, title: str, falls: Collection[str] = ()) -> Chart:
     """The kinds of R² against the number of features."""
     sizes = [len(model.features) for model in result.models]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from fitcheck.analysis.results.comparison import better_on_new_rows
 from fitcheck.analysis.results.models import Model
 from fitcheck.analysis.search import Search
 from fitcheck.notes import Note, counted, listed
@@ -44,11 +45,13 @@ def _shown(result: Search) -> Sequence[Model]:
     models, best = result.models, result.best_model
     if len(models) <= _MOST_SIZES:
         return models
+    winner = better_on_new_rows(best, models)
+    named = {*result.finalist_names, winner.name if winner else None}
     near = models.index(best) if best else 0
     return [
         model
         for place, model in enumerate(models)
-        if place < _FIRST_SIZES or abs(place - near) <= 2 or model.name in result.finalist_names
+        if place < _FIRST_SIZES or abs(place - near) <= 2 or model.name in named
     ]
 
 
