@@ -23,8 +23,8 @@ from fitcheck.model.terms.term import Monomial, Term, Variable, alone
 from fitcheck.reading.limits import MAX_LABELS, MAX_MODEL_COLUMNS, out_of_range
 from fitcheck.tolerances import SAVED_DIGITS, SINGLE_PRECISION
 
-_SLICE_CELLS = 2**20
-_PRODUCTS = 8
+_SLICE_CELLS = 2**18
+_PRODUCTS = 2
 _MANY_LABELS = 12
 _SCALING_ROWS = 200
 _MOST_DIGITS = 100

@@ -20,9 +20,10 @@ from fitcheck.reading.text.quotes import unclosed_quote
 from fitcheck.reading.text.records import Records, scan
 
 Read = Callable[[int], bytes]
-BLOCK_BYTES = 7 * 2**19
+BLOCK_BYTES = 5 * 2**19
 _FIRST_BLOCK_BYTES = 2**17
-_BLOCK_CELLS = 530_000
+_BLOCK_CELLS = 400_000
+_MANY_COLUMNS = 100
 _CELLS_PER_ROW = 5  # what a row costs besides its cells
 _SAMPLE_LINES = 10
 _DELIMITER_NAMES = {";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
@@ -60,7 +61,7 @@ class Delimited:
         left_out = LeftOut()
         fillers = Fillers(self._header, self._header_row, self._settings, left_out)
         waiting, _ = scan(b"", self._header.delimiter, 0)
-        for records in map(fillers.without, self._records(preview)):
+        for records in map(fillers.without, self._records(len(columns), preview)):
             if _closing(records) < len(records.lines):
                 yield from self._checked(waiting, fillers)
                 waiting = records
@@ -125,10 +126,11 @@ class Delimited:
         pieces = decoding.decoded(self._content(preview), self._encoding)
         return _blanked(pieces, self._settings.skip) if self._settings.skip else pieces
 
-    def _records(self, preview: bool) -> Iterator[Records]:
+    def _records(self, columns: int, preview: bool) -> Iterator[Records]:
         """Blocks of whole rows. The first are small, as a preview needs no more."""
         line, held = self._header.last_line + 1, [b""]
-        largest = self._block_bytes()
+        # pandas has a cost for each column of each block, which many columns must spread out.
+        largest = self._block_bytes() * (3 if columns > _MANY_COLUMNS else 1)
         size = min(_FIRST_BLOCK_BYTES, largest)
         for piece in _after(self._header_bytes, self._pieces(preview)):
             held.append(piece.replace(b"\t", b" ") if self.delimiter == " " else piece)
