@@ -42,16 +42,22 @@ def check_residuals(evidence: Evidence) -> Checks:
     if not evidence.fit.rss or len(basis) <= basis.shape[1]:
         nothing = undefined("there are no residuals")
         return Checks(nothing, nothing, nothing, nothing)
-    # At this size all columns have values near 1, as the powers in RESET need.
-    size = np.sqrt(len(basis))
-    target = rows.target * size / np.linalg.norm(rows.target)
-    result = OLS(target, basis * size, hasconst=False).fit(method="qr")
+    result = OLS(_scaled_target(evidence, basis), basis, hasconst=False).fit(method="qr")
     return Checks(
         _spread(evidence, result),
         _curve(evidence, result),
         _shape(evidence, result),
         check_neighbours(evidence, basis, result.resid),
     )
+
+
+def _scaled_target(evidence: Evidence, basis: Floats) -> Floats:
+    """Such that the fitted values are near 1 in size, and their powers keep their digits."""
+    target, ones = evidence.drawn.target, evidence.drawn.root_weights
+    if evidence.fit.factor.intercept:
+        target = target - ones * (ones @ target) / (ones @ ones)
+    explained = max(np.linalg.norm(target @ basis), SPANNED * np.linalg.norm(target))
+    return np.asarray(target * np.sqrt(len(target)) / (explained or 1))
 
 
 def _spread(evidence: Evidence, result: Any) -> Check:
@@ -96,11 +102,11 @@ def _reset(evidence: Evidence, result: Any) -> tuple[float, float, int] | None:
     fitted = result.fittedvalues / root_weights
     if evidence.fit.factor.intercept:
         fitted = fitted - fitted.mean()
-    if (size := np.abs(fitted).max()) * root_weights.mean() < SPANNED:
+    if (size := np.abs(fitted).max()) * root_weights.mean() < SPANNED * result.resid.std():
         return None
     powers = np.column_stack([(fitted / size) ** 2, (fitted / size) ** 3]) * root_weights[:, None]
     powers /= np.linalg.norm(powers, axis=0)
-    new = _orthonormal(powers - exog @ (exog.T @ powers) / len(exog), 1)
+    new = _orthonormal(powers - exog @ (exog.T @ powers), 1)
     df = new.shape[1]
     left = result.resid - new @ (result.resid @ new)
     if not 0 < df < result.df_resid:
@@ -109,18 +115,12 @@ def _reset(evidence: Evidence, result: Any) -> tuple[float, float, int] | None:
         return (result.df_resid - df) / df / SPANNED**2, 0.0, df
     is_plain = not evidence.fit.factor.design.weights and evidence.fit.factor.intercept
     if is_plain and df == 2:
-        test = linear_reset(_centred(result), power=3, use_f=True)
+        test = linear_reset(result, power=3, use_f=True)
         return float(test.fvalue), float(test.pvalue), df
     # linear_reset knows no weights, and counts a power that adds nothing.
     wider = OLS(result.model.endog, np.column_stack([exog, new]), hasconst=False).fit(method="qr")
     f, p, _ = wider.compare_f_test(result)
     return float(f), float(p), df
-
-
-def _centred(result: Any) -> Any:
-    """The same fit with fitted values of mean 0 and spread 1, whose powers keep their digits."""
-    target = (result.model.endog - result.fittedvalues.mean()) / result.fittedvalues.std()
-    return OLS(target, result.model.exog, hasconst=False).fit(method="qr")
 
 
 def _curved_features(evidence: Evidence) -> list[str]:
