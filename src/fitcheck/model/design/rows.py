@@ -62,16 +62,6 @@ class DesignRows:
         matrix[:, index[ONE]] = self.root_weights
         return matrix
 
-    def add_to(self, sums: Floats, index: dict[Key, int], units: Ints, multiples: Floats) -> None:
-        """Add a multiple of each row to the sum of its unit. `sums` has a row for each key."""
-        for key, values in zip(self.keys, self.values.T, strict=True):
-            np.add.at(sums[index[key]], units, values * multiples)
-        ones = self.root_weights * multiples
-        np.add.at(sums[index[ONE]], units, ones)
-        if self.groups != (ONE,):
-            columns = np.array([index[key] for key in self.groups])[self.group_of]
-            np.add.at(sums.reshape(-1), columns * sums.shape[1] + units, ones)
-
 
 def stacked(parts: Sequence[DesignRows]) -> DesignRows:
     """One above the other. A part is 0 in the columns of labels that it lacks."""

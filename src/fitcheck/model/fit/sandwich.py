@@ -12,16 +12,12 @@ from typing import Literal
 
 import numpy as np
 
-from fitcheck.arrays import Floats, Ints
+from fitcheck.arrays import Floats
 from fitcheck.errors import FitcheckError
-from fitcheck.model.design.rows import DesignRows
 from fitcheck.model.fit.covariance import Covariance
 from fitcheck.model.fit.fit import Fit, Projection, projections
 from fitcheck.model.rows.cases import Cases
 from fitcheck.model.rows.splits import Layout
-from fitcheck.model.terms.term import Variable
-from fitcheck.threads import ordered_map
-from fitcheck.tolerances import QR_ERROR
 
 ErrorKind = Literal["classical", "hc1", "hc3", "hac", "cluster"]
 MAX_CELLS = 2**27
@@ -114,53 +110,15 @@ def _rowwise(fits: Sequence[Fit], errors: Errors, batches: Iterable[Cases]) -> l
 
 
 def _clustered(fits: Sequence[Fit], layout: Layout, batches: Iterable[Cases]) -> list[Covariance]:
-    """Scores are summed as design rows, which are narrow, and only the sums are turned to Q."""
-    factor, count = fits[0].factor, layout.clusters
-    sums = np.zeros((len(fits), len(factor.index), count))
-    to_residuals = np.hstack([fit.to_residuals for fit in [*fits, Fit(fits[0].triangle, 0)]])
-    squares = np.zeros((len(fits) + 1, count))
-    nesting = _Nesting(fits[0])
+    from fitcheck.model.fit.clusters import sums_by_cluster  # scipy.sparse is slow to import
 
-    def prepared(cases: Cases) -> tuple[Cases, DesignRows, Floats]:
-        rows = factor.design.rows(cases)
-        return cases, rows, rows.times(factor.index, to_residuals)
-
-    parts = (part for cases in batches for part in factor.design.slices(cases))
-    for cases, rows, residuals in ordered_map(prepared, parts):
-        clusters = layout.clusters_of(cases)
-        nesting.add(cases, clusters)
-        for own_squares, own_residuals in zip(squares, residuals.T, strict=True):
-            np.add.at(own_squares, clusters, own_residuals**2)
-        for own_sums, own_residuals in zip(sums, residuals.T, strict=False):
-            rows.add_to(own_sums, factor.index, clusters, own_residuals)
-    shares, found = squares / np.maximum(squares.sum(axis=1, keepdims=True), QR_ERROR**4), []
-    for number, (fit, own_sums) in enumerate(zip(fits, sums, strict=True)):
-        df_resid = max(fit.df_resid + nesting.columns_in(fit), 1)
-        correction = count / (count - 1) * (factor.n - 1) / df_resid
-        meat = Meat(fit.rank).add(own_sums.T @ fit.to_columns).finish()
-        found.append(Covariance(correction * meat, count - 1, None, shares[[number, -1]]))
+    sums, count = sums_by_cluster(fits, layout, batches), layout.clusters
+    found = []
+    for number, fit in enumerate(fits):
+        # As in fixest, labels inside the clusters do not count as coefficients here.
+        nested = [t for t in fit.terms if t.is_plain and t.variables[0] in sums.nested]
+        df_resid = max(fit.df_resid + sum(len(fit.columns[term]) for term in nested), 1)
+        correction = count / (count - 1) * (fit.factor.n - 1) / df_resid
+        meat = Meat(fit.rank).add(sums.scores[:, number] @ fit.to_columns).finish()
+        found.append(Covariance(correction * meat, count - 1, None, sums.shares[[number, -1]]))
     return found
-
-
-class _Nesting:
-    """Which variables have each of their labels inside one cluster, as a state's own label is."""
-
-    def __init__(self, fit: Fit) -> None:
-        labels = fit.factor.specification.labels
-        self._codes = {variable: np.sort(list(codes)) for variable, codes in labels.items()}
-        self._homes: dict[Variable, Ints] = {
-            variable: np.full(len(codes), -1) for variable, codes in labels.items()
-        }
-
-    def add(self, cases: Cases, clusters: Ints) -> None:
-        for variable, homes in list(self._homes.items()):
-            labels = np.searchsorted(self._codes[variable], cases.of(variable))
-            is_new = homes[labels] < 0
-            homes[labels[is_new]] = clusters[is_new]
-            if (homes[labels] != clusters).any():
-                del self._homes[variable]
-
-    def columns_in(self, fit: Fit) -> int:
-        """As in fixest, these do not count as coefficients in the small-sample correction."""
-        nested = [t for t in fit.terms if t.is_plain and t.variables[0] in self._homes]
-        return sum(len(fit.columns[term]) for term in nested)
