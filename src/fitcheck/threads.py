@@ -73,9 +73,9 @@ def _libraries() -> tuple[Any, Any]:
     """The BLAS libraries with a setting for each thread, and the others. Finding them is slow."""
     blas = ThreadpoolController().select(user_api="blas")
     found = blas.info()
-    own = [each["filepath"] for each in found if _is_per_thread(each)]
+    per_thread = [each["filepath"] for each in found if _is_per_thread(each)]
     others = [each["filepath"] for each in found if not _is_per_thread(each)]
-    return blas.select(filepath=own), blas.select(filepath=others)
+    return blas.select(filepath=per_thread), blas.select(filepath=others)
 
 
 def _is_per_thread(library: dict[str, Any]) -> bool:

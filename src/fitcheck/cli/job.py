@@ -29,13 +29,13 @@ def run(
     options: dict[str, Any],
     describe: Callable[[Any], Report] | None = None,
     check: Callable[[Any], None] | None = None,
-    **own: Any,
+    **arguments: Any,
 ) -> Any:
-    """Call the Python function of that name with the shared and its `own` options, and deliver."""
+    """Call the Python function of that name with the shared and its own `arguments`, and deliver."""
     from fitcheck.cli.output import Output
     from fitcheck.report.pages import report_of
 
-    sources = list(filter(None, [file, options.get("test"), own.get("new")]))
+    sources = list(filter(None, [file, options.get("test"), arguments.get("new")]))
     if sources.count("-") > 1:
         raise FitcheckError("Standard input can be only one of the two files.", "Name the other.")
     output = Output(options, sources)
@@ -43,7 +43,7 @@ def run(
     analysis = getattr(fitcheck, command)
     tune_memory()
     with _progress_bar():
-        result = analysis(file, **own, **for_analysis(options))
+        result = analysis(file, **arguments, **for_analysis(options))
     if check:
         check(result)
     output.deliver(

@@ -113,9 +113,9 @@ def with_options(groups: Groups) -> Callable[[Command], Command]:
 
     def decorate(command: Command) -> Command:
         signature = inspect.signature(command)
-        *own, _ = signature.parameters.values()
+        *declared, _ = signature.parameters.values()
         shared = [option.parameter(title) for title, group in groups.items() for option in group]
-        command.__signature__ = signature.replace(parameters=own + shared)  # type: ignore[attr-defined]
+        command.__signature__ = signature.replace(parameters=declared + shared)  # type: ignore[attr-defined]
         command.__annotations__ |= {parameter.name: parameter.annotation for parameter in shared}
         return command
 

@@ -28,8 +28,8 @@ def doubts(evidence: Evidence, terms: Sequence[Term]) -> Iterator[tuple[Term, Do
         sums.add(rows.columns[part] @ tested * errors[part, None])
     meat = sums.finish()
     effects, start = fit.effects @ tested, 0
-    for term, own in zip(terms, directions, strict=True):
-        part = slice(start, start := start + own.shape[1])
-        p = Covariance(meat[part, part], fit.df_resid).test(effects[part], np.eye(own.shape[1])).p
+    for term, basis in zip(terms, directions, strict=True):
+        part = slice(start, start := start + basis.shape[1])
+        p = Covariance(meat[part, part], fit.df_resid).test(effects[part], np.eye(basis.shape[1])).p
         if p is not None and p > SIGNIFICANCE:
             yield term, _DOUBT

@@ -110,7 +110,7 @@ class Predictor:
     def _ranges(self) -> dict[Variable, tuple[float, float]]:
         """The sample holds the extremes of every number."""
         values = {each: self.sample.cases.of(each) for each in self.fit.factor.design.scaling}
-        return {variable: (own.min(), own.max()) for variable, own in values.items()}
+        return {variable: (sampled.min(), sampled.max()) for variable, sampled in values.items()}
 
     @property
     def _inverse(self) -> Inverse:

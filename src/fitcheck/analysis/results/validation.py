@@ -39,15 +39,15 @@ def validate(study: Study, fits: Sequence[Fit], errors: Sequence[FoldErrors] = (
     notes: list[Note] = []
     if study.options.cv:
         errors = errors or _cross_validated(study, fits)
-        for own, each in zip(figures, errors, strict=True):
-            own["cv_r2"] = metrics.r2(each.squares, study.factor.tss)
+        for fields, each in zip(figures, errors, strict=True):
+            fields["cv_r2"] = metrics.r2(each.squares, study.factor.tss)
         notes += _fold_notes(study, max(each.new_labels for each in errors))
     if study.test_rows is None:
         return Validation(figures, None, tuple(notes))
     accuracy, test_notes = _tested(study, fits)
-    for number, own in enumerate(figures, 1):
-        own["test_r2"] = accuracy.r2(number)
-        own["test_rmse"], own["test_mae"] = accuracy.rmse(number), accuracy.mae(number)
+    for number, fields in enumerate(figures, 1):
+        fields["test_r2"] = accuracy.r2(number)
+        fields["test_rmse"], fields["test_mae"] = accuracy.rmse(number), accuracy.mae(number)
     return Validation(figures, TestRows(accuracy.n), (*notes, *test_notes))
 
 

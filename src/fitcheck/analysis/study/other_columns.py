@@ -77,11 +77,13 @@ class OtherColumns:
             position: self._table.data.first_cells(position)
             for position in [*self.watched, *self._target]
         }
-        present = {key: len(own) - own.count("") - own.count("NA") for key, own in cells.items()}
+        present = {
+            key: len(head) - head.count("") - head.count("NA") for key, head in cells.items()
+        }
         counts = [
             list(map(str, range(first, first + len(self._table.data.head)))) for first in (0, 1)
         ]
-        return self._reasons(present, [key for key, own in cells.items() if own in counts])
+        return self._reasons(present, [key for key, head in cells.items() if head in counts])
 
     def _reasons(self, present: Mapping[int, int], counters: Iterable[int]) -> dict[int, str]:
         """A last column is never skipped. Gaps are weighed against the target's."""

@@ -48,7 +48,9 @@ class Plan:
 def plan_for(request: Request, shaping: Shaping, others: OtherColumns) -> Plan:
     scope, target = shaping.scope, shaping.variable(request.target)
     typed = parse_models(request.models, scope)
-    kept = parse_models([("keep", request.keep)], scope) if request.keep else []
+    kept = []
+    if request.keep is not None and len(request.keep):  # it may be a pandas Index
+        kept = parse_models([("keep", request.keep)], scope)
     steps = [step for model in [*typed, *kept] for step in model.steps]
     has_dot = any(step.term is None for step in steps)
     if has_dot and len(scope.names.all) > 2 * MAX_MODEL_COLUMNS:  # too many even to survey

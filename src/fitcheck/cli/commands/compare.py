@@ -44,14 +44,19 @@ def compare(
     Example:
       fitcheck compare sales.csv --target sales --models "email,adwords" "+season"
     """
-    own: dict[str, Any] = {
+    arguments: dict[str, Any] = {
         "models": models,
         "by": by,
         "keep": ",".join(keep or []),
         "coefficients": coefficients,
     }
     result = run(
-        "compare", file, options, target=target, **own, check=_judged if fail_on_flag else None
+        "compare",
+        file,
+        options,
+        target=target,
+        **arguments,
+        check=_judged if fail_on_flag else None,
     )
     effects = (effect for model in result.models for effect in model.effects)
     if fail_on_flag and any(e.verdict == "flagged" and not e.is_kept for e in effects):

@@ -47,7 +47,7 @@ def sums_by_cluster(fits: Sequence[Fit], layout: Layout, batches: Iterable[Cases
         residuals = rows.times(factor.index, to_residuals)
         codes, clusters = pd.factorize(layout.clusters_of(cases))
         scores = _scores(factor, rows, residuals[:, :-1], codes, len(clusters))
-        squares = np.array([np.bincount(codes, each**2) for each in residuals.T])
+        squares = np.array([np.bincount(codes, each**2) for each in residuals.T], float)
         return _Part(cases, clusters, scores, squares)
 
     scores = np.zeros((layout.clusters, len(fits), len(factor.index)))

@@ -88,9 +88,11 @@ def corners(matrices: Floats, widths: tuple[int, ...]) -> tuple[Floats, Ints]:
     flat = matrices.reshape(len(matrices), -1)
     for width, run in groupby(widths):
         count = len(list(run))
-        own = start + np.arange(count * width).reshape(count, width)
-        own = np.column_stack([own, np.full(count, size - 1)])
-        value, rank = eliminate(flat.take(own[:, :, None] * size + own[:, None, :], axis=1), width)
+        columns = start + np.arange(count * width).reshape(count, width)
+        columns = np.column_stack([columns, np.full(count, size - 1)])
+        value, rank = eliminate(
+            flat.take(columns[:, :, None] * size + columns[:, None, :], axis=1), width
+        )
         values.append(value[..., 0, 0])
         ranks.append(rank)
         start += count * width

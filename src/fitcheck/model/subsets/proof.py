@@ -57,8 +57,8 @@ def _offer_one_more(ranking: Ranking, nodes: Nodes, slack: float, share: float) 
     rows, added = np.nonzero(
         (scores < ranking.to_beat[sizes, None]) & ((ranks > 0) | (slack == NO_BOUND))
     )
-    for at in scores[rows, added].argsort(kind="stable"):
-        row, feature = rows[at], added[at]
+    for candidate in scores[rows, added].argsort(kind="stable"):
+        row, feature = rows[candidate], added[candidate]
         if scores[row, feature] < ranking.to_beat[sizes[row]]:
             members = [*np.flatnonzero(nodes.inside[row]).tolist(), int(nodes.free[row, feature])]
             if ranking.offer(tuple(sorted(members))) and ranking.past(share):

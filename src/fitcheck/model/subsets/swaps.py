@@ -45,8 +45,8 @@ def _try_moves(ranking: Ranking, members: Members, only_add: bool) -> None:
         if not 0 < size <= ranking.max_size:
             continue
         rows, columns = np.nonzero((change == step) & (scores < ranking.to_beat[size]))
-        for at in scores[rows, columns].argsort(kind="stable")[: len(space.free)]:
-            moved = {*members, int(adds[columns[at]])} - {int(drops[rows[at]]), -1}
+        for move in scores[rows, columns].argsort(kind="stable")[: len(space.free)]:
+            moved = {*members, int(adds[columns[move]])} - {int(drops[rows[move]]), -1}
             if ranking.offer(tuple(sorted(moved))):
                 break
 
@@ -64,8 +64,8 @@ def _estimates(space: Space, inside: Ints, outside: Ints) -> Floats:
     slopes = inverse @ cross
     freed = slopes / np.sqrt(np.abs(inverse.diagonal()))[:, None]
 
-    def after_drops(own: Floats, products: Floats) -> Floats:
-        return np.vstack([own, own + _by_feature(products, space.widths[inside])])
+    def after_drops(unchanged: Floats, products: Floats) -> Floats:
+        return np.vstack([unchanged, unchanged + _by_feature(products, space.widths[inside])])
 
     squares = after_drops(space.gram.diagonal()[~chosen] - (cross * slopes).sum(axis=0), freed**2)
     with_y = after_drops(space.gram[-1, ~chosen] - cross[:, -1] @ slopes, freed * freed[:, -1:])

@@ -116,7 +116,10 @@ def _day(match: re.Match[str], groups: dict[str, str], octets: Bytes) -> Floats:
 
 
 def _calendar(year: Floats, month: Floats, day: Floats) -> Floats:
-    """Days since 1970, or NaN for a day that the calendar does not have."""
+    """Days since 1970, or NaN for a day that the calendar does not have.
+
+    NumPy works out the first day of each month in their span once, and each row looks it up.
+    """
     months = ((year - 1970) * 12 + month - 1).astype(np.int64)
     earliest = months.min(initial=0)
     span = np.arange(earliest, months.max(initial=0) + 2).view("datetime64[M]")

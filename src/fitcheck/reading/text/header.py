@@ -77,10 +77,16 @@ def without_header(text: str, delimiter: str | None) -> Header:
 def check_is_header(header: Header) -> None:
     """Refuse a first row that is like the rows below it."""
     columns = typical_columns(header.rows)
-    tops = {at: header.cells[at] for at in header.figure_columns if at < len(header.cells)}
+    tops = {
+        position: header.cells[position]
+        for position in header.figure_columns
+        if position < len(header.cells)
+    }
     if any(map(is_word, tops.values())) or _are_series_names(list(tops.values())):
         return
-    if any(is_figure(top) and not _is_unlike(top, columns[at]) for at, top in tops.items()):
+    if any(
+        is_figure(top) and not _is_unlike(top, columns[position]) for position, top in tops.items()
+    ):
         raise FitcheckError(
             f"Line {header.first_line} looks like data, and not like a header: "
             f"{quoted(header.delimiter.join(header.cells))}.",

@@ -63,10 +63,13 @@ def _laid_out(
 ) -> Iterator[Text]:
     table = Table(box=None, padding=(0, 0, 0, _GAP), header_style="dim")
     widths = _widths(fields, width)
-    for field, own in zip(fields, widths, strict=True):
+    for field, field_width in zip(fields, widths, strict=True):
         heading = Text(inert(field.heading))
         table.add_column(
-            heading, width=own, justify="right" if field.numeric else "left", overflow="fold"
+            heading,
+            width=field_width,
+            justify="right" if field.numeric else "left",
+            overflow="fold",
         )
     for tone, *cells in zip(tones, *(field.cells for field in fields), strict=False):
         table.add_row(*(Text(inert(cell)) for cell in cells), style=_STYLES[tone])

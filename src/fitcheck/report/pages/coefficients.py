@@ -25,8 +25,8 @@ def side_by_side(result: Comparison) -> Grid:
     terms = [cell for name in shown for cell in (name, "")]
     fields = [Field("Term", [*terms, *groups, *summary])]
     for model in result.models:
-        own = {each.term: each for each in model.coefficients}
-        cells = [cell for name in shown for cell in _cells(own.get(name))]
+        by_term = {each.term: each for each in model.coefficients}
+        cells = [cell for name in shown for cell in _cells(by_term.get(name))]
         cells += ["yes" if group in model.features else "" for group in groups]
         fields.append(Field(model.name, cells + [show(model) for show in summary.values()], True))
     legend = ", ".join(f"{mark} p < {level:g}" for mark, level in STARS.items())

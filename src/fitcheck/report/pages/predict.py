@@ -41,8 +41,8 @@ def _first(result: Predictions) -> Grid:
 
     fields = [Field("Line", [str(line) for line in figures.index], numeric=True)]
     for spare, position in enumerate(table.shown[:_MOST_CELLS], 2):
-        own = [shortened(row[position], 20) for row in cells]
-        fields.append(Field(table.header[position], own, spare=spare))
+        texts = [shortened(row[position], 20) for row in cells]
+        fields.append(Field(table.header[position], texts, spare=spare))
     fields += [numbers("Predicted", "predicted"), numbers("95% from", "low"), numbers("to", "high")]
     fields += [
         numbers("Residual", "residual", 1),
