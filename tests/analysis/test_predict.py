@@ -137,3 +137,10 @@ def test_the_mean_alone_a_filtered_code_and_a_new_gap():
     assert (
         "outside --where" in fitcheck.predict(frame, "y", "a", where="a<100").predictions[7].remark
     )
+
+
+def test_a_parquet_file_keeps_its_types(tmp_path):
+    frame = random_frame(0).assign(paid=lambda rows: rows.b > 8, code="007")
+    frame.to_parquet(path := tmp_path / "a.parquet")
+    found = fitcheck.predict(path, "y", "a,paid").to_frame()
+    pd.testing.assert_frame_equal(found[frame.columns], frame.astype({"paid": "boolean"}))

@@ -31,7 +31,7 @@ def run(
     check: Callable[[Any], None] | None = None,
     **arguments: Any,
 ) -> Any:
-    """Call the Python function of that name with the shared and its own `arguments`, and deliver."""
+    """Call the Python function of that name, and deliver its result."""
     from fitcheck.cli.output import Output
     from fitcheck.report.pages import report_of
 

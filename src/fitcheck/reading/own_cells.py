@@ -8,6 +8,7 @@ import pandas as pd
 
 from fitcheck.arrays import Ints, Mask
 from fitcheck.reading.cells.figures import is_figure
+from fitcheck.reading.sources.frames import FrameChunk
 from fitcheck.reading.sources.source import Chunk, Expected, factorize
 from fitcheck.reading.text.records import Records
 
@@ -41,6 +42,8 @@ class OwnCells:
 
     def frame(self) -> pd.DataFrame:
         """Typed data keeps its types, and text is text."""
+        if isinstance(self.chunk, FrameChunk):
+            return self.chunk.frame
         expected: dict[int, Expected] = dict.fromkeys(range(self.width), "text")
         columns = self.chunk.cells(expected, None)
         return pd.DataFrame(dict(enumerate(cells.reset_index(drop=True) for cells in columns)))
