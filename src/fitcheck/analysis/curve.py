@@ -47,7 +47,7 @@ def curve(
         fitted = figures_of(estimates, validation)
         best = best_by("adj_r2", fitted)
         name = best.name if best else None
-        fitted = in_context(in_detail(study, estimates, fitted, worth_detail(fitted, [name])), name)
+        fitted = in_context(in_detail(study, estimates, fitted, worth_detail(fitted, name)), name)
         nested = tuple(nested_test(a, b, [b.terms[-1].name]) for a, b in pairwise(estimates))
     tests = [(fitted[0].name, fitted[0].f), *((test.to, test.f) for test in nested)]
     advice = [*choice_notes(best, fitted, nested), *model_notes(study, fitted)]

@@ -108,7 +108,7 @@ def _result(
     is_real = subsets.beats_chance(ranking.space)
     best = leader if is_real else None
     name = best.name if best else None
-    detailed = in_detail(study, estimates, fitted, worth_detail(fitted, [name]))
+    detailed = in_detail(study, estimates, fitted, worth_detail(fitted, name))
     fitted = in_context(detailed, name, [term.name for term in study.plan.keep])
     models = fitted[: len(sizes)]
     nested = tuple(nested_tests(estimates[: len(sizes)], {}))

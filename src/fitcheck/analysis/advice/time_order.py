@@ -35,11 +35,12 @@ def doubts(evidence: Evidence, terms: Sequence[Term]) -> Iterator[tuple[Term, Do
     table = np.column_stack([evidence.drawn.columns, *added, evidence.drawn.residuals])
     with_trend = Refit(table.T @ table, len(table) - table.shape[1] + 1)
     has_memory = _has_memory(evidence, table @ np.r_[-with_trend.coefficients, 1])
-    if not has_memory and not is_significant(trend_p):
+    if has_memory:
+        refit = _without_memory(evidence, table, with_trend)
+    elif is_significant(trend_p):
+        refit, terms = with_trend, _trending(evidence, terms, with_trend)
+    else:
         return
-    if not has_memory:
-        terms = _trending(evidence, terms, with_trend)
-    refit = _without_memory(evidence, table, with_trend) if has_memory else with_trend
     padding = ((0, len(added)), (0, 0))
     effects = np.pad(evidence.fit.effects, padding[0]) + refit.coefficients
     for term in terms:

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from statsmodels.regression.linear_model import OLS, WLS
 
+from fitcheck.batch import joined
 from fitcheck.model.fit.coefficients import AsWritten
 from fitcheck.model.fit.fit import Fit
 from fitcheck.model.fit.sandwich import Errors
-from fitcheck.model.rows.cases import Cases, joined
+from fitcheck.model.rows.cases import Cases
 from fitcheck.model.rows.splits import Layout
 from fitcheck.reading.sources.frames import FIRST_LINE
 from fitcheck.spool import Spool

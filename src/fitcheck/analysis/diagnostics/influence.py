@@ -9,8 +9,9 @@ from scipy.special import stdtr
 from fitcheck.analysis.results.models import SIGNIFICANCE
 from fitcheck.analysis.study.study import Study
 from fitcheck.arrays import Floats, Ints
+from fitcheck.batch import joined
 from fitcheck.model.fit.fit import Fit, Projection
-from fitcheck.model.rows.cases import Cases, joined
+from fitcheck.model.rows.cases import Cases
 from fitcheck.notes import Note, counted, listed
 from fitcheck.reading.cells import dates
 from fitcheck.threads import ordered_map

@@ -81,9 +81,14 @@ class Predictor:
         """A row without a weight is taken to have the average one."""
         if not (variable := self.fit.factor.design.weights):
             return np.ones(len(cases))
-        usual = np.average(self.sample.cases.of(variable), weights=self.sample.stands_for)
         weights = cases.of(variable)
-        return np.where(weights > 0, weights, usual)
+        return np.where(weights > 0, weights, self._usual_weight)
+
+    @cached_property
+    def _usual_weight(self) -> float:
+        variable = self.fit.factor.design.weights
+        assert variable
+        return float(np.average(self.sample.cases.of(variable), weights=self.sample.stands_for))
 
     def _remarks(self, stage: Stage, cases: Cases, ready: Cases) -> list[str]:
         remarks = np.full(len(cases), "", object)

@@ -151,7 +151,7 @@ class PredictedRows(Sequence[PredictedRow]):
     def _all_chunks(self) -> Iterable[Chunk]:
         if self._frame is None:
             return self._chunks
-        return from_frame(self._frame, Lines.parse("", ())).chunks(range(len(self.header)))
+        return from_frame(self._frame, Lines()).chunks(range(len(self.header)))
 
     def _add(self, frame: pd.DataFrame) -> None:
         self.figures.append(frame)

@@ -44,7 +44,7 @@ def in_detail(
 ) -> tuple[Model, ...]:
     """Add effects, doubts and intervals to the models of these names, or to all."""
     chosen = [each for each in estimates if names is None or each.name in names]
-    sample = sample_for(study, chosen)
+    sample = _sample_for(study, chosen)
     rows = projections([each.fit for each in chosen], sample.cases)
     found = {model.name: model for model in models}
     for estimate, projection in zip(chosen, rows, strict=True):
@@ -53,13 +53,13 @@ def in_detail(
     return tuple(found.values())
 
 
-def worth_detail(models: Sequence[Model], leaders: Collection[str | None]) -> set[str]:
+def worth_detail(models: Sequence[Model], best: str | None) -> set[str]:
     """In a long series of models, details would take the square of its length."""
     is_short = max(len(model.features) for model in models) <= MOST_FEATURES_IN_DETAIL
-    return {model.name for model in models if is_short or model.name in leaders}
+    return {model.name for model in models if is_short or model.name == best}
 
 
-def sample_for(study: Study, estimates: Sequence[Estimate]) -> Sample:
+def _sample_for(study: Study, estimates: Sequence[Estimate]) -> Sample:
     widest = max((len(each.fit.triangle.kept) for each in estimates), default=1)
     width = max(widest, len(study.factor.design.scaling))
     all_columns = max(sum(each.fit.rank for each in estimates), 1)

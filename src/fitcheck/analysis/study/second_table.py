@@ -21,10 +21,7 @@ from fitcheck.spool import Spool
 @contextmanager
 def open_second(data: Data, specification: Specification, settings: Settings) -> Iterator[Table]:
     """Lines and sheets belong to the first file, and its columns bring their own readings."""
-    no_lines = Lines.parse("", ())
-    shared = replace(
-        settings, sheet=None, skip=no_lines, keep=no_lines, categorical=(), verbatim=()
-    )
+    shared = replace(settings, sheet=None, skip=Lines(), keep=Lines(), categorical=(), verbatim=())
     recipe = specification.recipe
     wanted = [recipe.columns[key].name for key in recipe.columns_of(recipe.in_use)]
     try:

@@ -56,6 +56,11 @@ class Projection:
             self.columns[rows], self.target[rows], self.residuals[rows], self.root_weights[rows]
         )
 
+    def leading(self, effects: Floats) -> "Projection":
+        """The same rows under the model of the first columns of Q, which have these effects."""
+        columns = self.columns[:, : len(effects)]
+        return Projection(columns, self.target, self.target - columns @ effects, self.root_weights)
+
 
 class Fit:
     """The model of a triangle's first `size` terms."""
@@ -242,6 +247,4 @@ def projections(fits: Sequence[Fit], cases: Cases, weighted: bool = True) -> Ite
         if fit.rank == whole.columns.shape[1]:
             yield whole
         else:
-            columns = whole.columns[:, : fit.rank]
-            residuals = whole.target - columns @ fit.effects
-            yield Projection(columns, whole.target, residuals, whole.root_weights)
+            yield whole.leading(fit.effects)

@@ -25,7 +25,8 @@ def r2_interval(
     covariance: Covariance,
 ) -> tuple[float, float]:
     """It is centred on adjusted R², as R² itself is too high."""
-    changes = _log_changes(fit.rss, fit, rows) - _log_changes(fit.factor.tss, fit, _mean(fit, rows))
+    mean_alone = rows.leading(fit.effects[: int(fit.factor.intercept)])
+    changes = _log_changes(fit.rss, fit, rows) - _log_changes(fit.factor.tss, fit, mean_alone)
     weights, n = sample.stands_for, fit.factor.n
     changes -= weights @ changes / n
     variance, df = float(weights @ changes**2), fit.df_resid
@@ -39,14 +40,6 @@ def r2_interval(
     with np.errstate(over="ignore"):
         low, high = np.maximum(1 - (1 - adj_r2) * np.exp([reach, -reach]), 0).tolist()
     return low, high
-
-
-def _mean(fit: Fit, rows: Projection) -> Projection:
-    """The rows under the model of the mean alone, which is the first column of Q."""
-    count = int(fit.factor.intercept)
-    columns = rows.columns[:, :count]
-    residuals = rows.target - columns @ fit.effects[:count]
-    return Projection(columns, rows.target, residuals, rows.root_weights)
 
 
 def _log_changes(squares: float, fit: Fit, rows: Projection) -> Floats:

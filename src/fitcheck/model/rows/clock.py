@@ -74,24 +74,29 @@ class Clock:
 
     def follow(self, time: Variable, cases: Cases, passes: Mask) -> None:
         """Only a lag reaches the rows that a filter leaves out, so else they have no say."""
-        has_lags, is_guess = self._recipe.has_lags, not self._recipe.time_is_given
+        has_lags = self._recipe.has_lags
         direction = self.direction.add(cases.of(time) if has_lags else cases.of(time)[passes])
-        if not (direction.is_mixed or (direction.falls and has_lags)):
-            if has_lags:
-                self._measure_steps(time, cases)
-        elif not is_guess or (not direction.is_mixed and self._falls_to_the_end(time)):
+        is_out_of_order = direction.is_mixed or (direction.falls and has_lags)
+        if is_out_of_order:
+            self._sort_or_give_up(time)
+        elif has_lags:
+            self._measure_steps(time, cases)
+
+    def _sort_or_give_up(self, time: Variable) -> None:
+        """A time that the user named is sorted. A guessed one only if it runs backwards."""
+        is_given, is_mixed = self._recipe.time_is_given, self.direction.is_mixed
+        if is_given or (not is_mixed and self._falls_to_the_end(time)):
             self._lessons.must_sort = True
             raise ReadAgain
-        else:
-            self._lessons.out_of_order.add(time)
-            if has_lags:
-                raise ReadAgain
+        self._lessons.out_of_order.add(time)
+        if self._recipe.has_lags:
+            raise ReadAgain
 
     def _falls_to_the_end(self, time: Variable) -> bool:
         """Sorting would hide that a guessed time is out of order further down."""
         column, direction = self._recipe.columns[time.column], Direction()
         for block in self._table.blocks([column]):
-            direction.add(block.column(column.position))
+            direction.add(block.of(column.position))
         return not direction.is_mixed
 
     def _measure_steps(self, time: Variable, cases: Cases) -> None:

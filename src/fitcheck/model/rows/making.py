@@ -49,7 +49,7 @@ class Maker:
             case "column" if node.value in self._recipe.absent:
                 return np.array(np.nan)
             case "column":
-                return self._block.column(self._recipe.columns[int(node.value)].position)
+                return self._block.of(self._recipe.columns[int(node.value)].position)
             case "number" | "label":
                 return np.array(node.value, float)
             case "noise":

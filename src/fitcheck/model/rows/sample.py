@@ -12,8 +12,9 @@ import numpy as np
 import pandas as pd
 
 from fitcheck.arrays import Floats, Ints, Mask
+from fitcheck.batch import joined
 from fitcheck.model import randomness
-from fitcheck.model.rows.cases import Cases, joined
+from fitcheck.model.rows.cases import Cases
 from fitcheck.model.terms.term import Variable
 
 MOST_ROWS = 200_000

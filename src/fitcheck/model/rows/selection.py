@@ -78,7 +78,7 @@ class Selection:
         for position, slot in block.slots.items():
             low, high = self.counts.ranges.get(position, (np.inf, -np.inf))
             if lows[slot] < low or highs[slot] > high:
-                values = block.column(position)[passed]
+                values = block.of(position)[passed]
                 low = np.fmin.reduce(values, initial=low)
                 high = np.fmax.reduce(values, initial=high)
             self.counts.ranges[position] = low, high
@@ -86,7 +86,7 @@ class Selection:
     def _count_gaps(self, block: Block, cases: Cases, passed: Mask) -> None:
         recipe = self._recipe
         columns = (recipe.columns[key] for key in recipe.columns_of(recipe.in_use, lagged=False))
-        causes = {column.name: block.column(column.position) for column in columns}
+        causes = {column.name: block.of(column.position) for column in columns}
         causes |= {v.name: cases.of(v) for v in recipe.in_use if v in recipe.lagged}
         for name, values in causes.items():
             self.counts.gaps[name] += int(np.count_nonzero(np.isnan(values) & passed))
@@ -112,7 +112,7 @@ class Selection:
     def _undefined(self, variable: Variable, block: Block, row: int) -> FitcheckError:
         recipe = self._recipe
         columns = [recipe.columns[key] for key in recipe.columns_of([variable], lagged=False)]
-        values = {c.name: block.column(c.position)[row] for c in columns if c.kind == "number"}
+        values = {c.name: block.of(c.position)[row] for c in columns if c.kind == "number"}
         found = listed(f"{quoted(name)} is {value:g}" for name, value in values.items())
         place = self._place(block.lines[row]) + (f", where {found}" if found else "")
         suspect = next((name for name, value in values.items() if value <= 0), None)

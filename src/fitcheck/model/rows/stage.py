@@ -4,12 +4,13 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
+from fitcheck.batch import joined
 from fitcheck.model.rows.cases import Cases, at_least
 from fitcheck.model.rows.clock import Clock, Lessons
 from fitcheck.model.rows.making import Maker
 from fitcheck.model.rows.recipe import Recipe
 from fitcheck.model.rows.selection import Selection
-from fitcheck.reading.blocks.block import Block, joined
+from fitcheck.reading.blocks.block import Block
 from fitcheck.reading.column import Column
 from fitcheck.reading.table import Table
 

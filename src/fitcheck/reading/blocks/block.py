@@ -1,50 +1,19 @@
 """From a chunk of cells to a block of typed columns."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from fitcheck.arrays import Floats, Ints
+from fitcheck.arrays import Floats
+from fitcheck.batch import Batch
 from fitcheck.reading.blocks.summary import Summary, Texts, summaries_of
 from fitcheck.reading.column import Column, Findings
 from fitcheck.reading.sources.source import Chunk, factorize
 
 
-@dataclass(frozen=True)
-class Block:
-    """Rows of a table as numbers: a date is its days, a label its code, and a gap NaN."""
-
-    lines: Ints
-    positions: Ints
-    """How many data rows come before each."""
-    values: Floats
-    """A row for each column, as each NumPy call on a thread costs a wait for the GIL."""
-    slots: Mapping[int, int]
-    """For each column's position in the table, its row of `values`."""
-
-    def __len__(self) -> int:
-        return len(self.lines)
-
-    def column(self, position: int) -> Floats:
-        values: Floats = self.values[self.slots[position]]
-        return values
-
-    def columns(self, positions: Iterable[int]) -> Floats:
-        """A copy of these columns, one to a row."""
-        return self.values[[self.slots[position] for position in positions]]
-
-    def take(self, rows: Ints | slice) -> "Block":
-        return Block(self.lines[rows], self.positions[rows], self.values[:, rows], self.slots)
-
-
-def joined(blocks: Sequence[Block]) -> Block:
-    return Block(
-        np.concatenate([block.lines for block in blocks]),
-        np.concatenate([block.positions for block in blocks]),
-        np.hstack([block.values for block in blocks]),
-        blocks[0].slots,
-    )
+class Block(Batch[int]):
+    """A table's columns by position: a date is its days, a label its code, and a gap NaN."""
 
 
 @dataclass(frozen=True)

@@ -49,13 +49,17 @@ def _fits(fields: Sequence[Field], width: int) -> bool:
     return sum(_least_width(field) + _GAP for field in fields) <= width
 
 
+def _natural_width(field: Field) -> int:
+    return max(cell_len(inert(cell)) for cell in [field.heading, *field.cells])
+
+
 def _least_width(field: Field) -> int:
     """Figures and single words stay whole, and other text gets room to be read."""
-    cells = [inert(cell) for cell in [field.heading, *field.cells]]
-    natural = max(map(cell_len, cells))
+    natural = _natural_width(field)
     if field.numeric or natural <= _COMFORTABLE:
         return natural
-    return max(_COMFORTABLE, *(cell_len(word) for cell in cells for word in cell.split()))
+    words = (word for cell in [field.heading, *field.cells] for word in inert(cell).split())
+    return max(_COMFORTABLE, *map(cell_len, words))
 
 
 def _laid_out(
@@ -86,10 +90,7 @@ def _widths(fields: Sequence[Field], width: int) -> list[int]:
     for place in sorted(
         texts, key=lambda place: (fields[place].prose == (room > 0), -widths[place])
     ):
-        natural = max(
-            cell_len(inert(cell)) for cell in [fields[place].heading, *fields[place].cells]
-        )
-        chosen = min(natural, max(widths[place] + room, _NARROWEST))
+        chosen = min(_natural_width(fields[place]), max(widths[place] + room, _NARROWEST))
         room -= chosen - widths[place]
         widths[place] = chosen
     return widths

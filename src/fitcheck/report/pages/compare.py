@@ -15,6 +15,7 @@ from fitcheck.report.pages.models import (
     advice,
     criterion,
     model_grid,
+    notes_below,
     overturned,
     subject,
 )
@@ -30,7 +31,7 @@ def report(result: Comparison) -> Report:
     grids += [_in_doubt(result), _nested(result)]
     coefficients = side_by_side(result) if result.has_coefficients else None
     shown = [grid for grid in [*grids, coefficients] if grid and grid.fields[0].cells]
-    notes = [note for note in result.notes if note.code != "test_prefers"]  # it is in the headline
+    notes = notes_below(result)
     return Report(
         subject(result), _answer(result), shown, notes, lambda: _charts(result), (), coefficients
     )

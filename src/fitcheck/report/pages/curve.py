@@ -5,7 +5,14 @@ from dataclasses import replace
 from fitcheck.analysis.curve import Curve
 from fitcheck.notes import counted
 from fitcheck.report.document import Field, Report
-from fitcheck.report.pages.models import adjusted, model_grid, overturned, r2_chart, subject
+from fitcheck.report.pages.models import (
+    adjusted,
+    model_grid,
+    notes_below,
+    overturned,
+    r2_chart,
+    subject,
+)
 from fitcheck.report.text import delta, fixed
 
 _MOST_LABELLED = 25
@@ -23,7 +30,7 @@ def report(result: Curve) -> Report:
         Field("ΔAdj. R²", ["", *(delta(s.delta_adj_r2) for s in result.nested)], True, spare=1),
     ]
     grid = model_grid(result, models, added, changes, flagged=result.falls)
-    notes = [note for note in result.notes if note.code != "test_prefers"]  # it is in the headline
+    notes = notes_below(result)
     return Report(subject(result), _answer(result), [chart, grid], notes, lambda: [chart])
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from fitcheck.analysis.results.comparison import Judged, ModelSet, Setting, better_on_new_rows
 from fitcheck.analysis.results.models import Effect, Model
 from fitcheck.analysis.study.counts import RowCounts
-from fitcheck.notes import counted
+from fitcheck.notes import Note, counted
 from fitcheck.report.document import Chart, Colour, Field, Grid, Series, Tone
 from fitcheck.report.text import BEST, FLAG, fixed, r2_decimals
 
@@ -139,3 +139,8 @@ def r2_chart(result: ModelSet, title: str, falls: Collection[str] = ()) -> Chart
     series.append(Series("best", *points(best, "adj_r2"), "best", "green"))
     ticks = [(size, str(size)) for size in sizes[:: -(-len(sizes) // _MOST_TICKS)]]
     return Chart(title, "Number of features", "R²", [each for each in series if each.x], ticks)
+
+
+def notes_below(result: ModelSet) -> list[Note]:
+    """All notes but the one that the headline already gives."""
+    return [note for note in result.notes if note.code != "test_prefers"]

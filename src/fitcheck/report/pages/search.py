@@ -12,6 +12,7 @@ from fitcheck.report.pages.models import (
     adjusted,
     criterion,
     model_grid,
+    notes_below,
     overturned,
     r2_chart,
     subject,
@@ -36,7 +37,7 @@ def report(result: Search, command: str = "") -> Report:
         blocks.append(_grid(result, others, [_against(m, best) for m in others], "Runners-up"))
     if 0 < len(command) <= _LONGEST_COMMAND:
         blocks.append(Code("Compare the finalists", command))
-    notes = [*_doubts(best), *(note for note in result.notes if note.code != "test_prefers")]
+    notes = [*_doubts(best), *notes_below(result)]
     return Report(subject(result), _answer(result), blocks, notes, lambda: [chart])
 
 
