@@ -6,9 +6,8 @@ from collections import namedtuple
 import pytest
 
 from fitcheck.cli.main import main
-from fitcheck.reading.sources import frames
-from fitcheck.reading.survey import survey
-from fitcheck.reading.text import decoding, delimited
+from fitcheck.model import design
+from fitcheck.reading.text import body
 
 Run = namedtuple("Run", "status out err")
 
@@ -25,13 +24,12 @@ def write(tmp_path):
 
 @pytest.fixture
 def blocks(monkeypatch):
-    """Shrink blocks, so that a small table acts like a large one."""
+    """Shrink the pieces of a file and the slices of a design, so that small acts like large."""
 
     def blocks(size):
-        monkeypatch.setattr(decoding, "PIECE_BYTES", size)
-        monkeypatch.setattr(delimited, "BLOCK_BYTES", size)
-        monkeypatch.setattr(frames, "CHUNK_ROWS", max(size // 40, 1))
-        monkeypatch.setattr(survey, "FIRST_ROWS", 30)
+        monkeypatch.setattr(body, "PIECE_BYTES", size)
+        monkeypatch.setattr(body, "_BYTES_PER_COLUMN", 0)
+        monkeypatch.setattr(design, "SLICE_CELLS", max(size // 4, 8))
 
     return blocks
 

@@ -13,7 +13,6 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import fitcheck
 from fitcheck import threads
-from fitcheck.model.rows import sample
 
 
 def test_any_number_of_threads_gives_the_same_bits(blocks, monkeypatch):
@@ -40,16 +39,14 @@ def test_the_callers_frame_and_settings_are_untouched():
 
 
 @pytest.mark.parametrize("options", [{}, {"cv": 3, "se": "hc3", "where": "x1>-2"}])
-def test_memory_does_not_grow_with_the_rows(options, monkeypatch):
-    monkeypatch.setattr(sample, "MOST_ROWS", 20_000)
-    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(1_200_000, 4))).add_prefix("x")
-    compare, peaks = fitcheck.compare, []
-    for rows in (400_000, 1_200_000):
-        tracemalloc.start()
-        compare(frame[:rows], "x0", ["."], **options)
-        peaks.append(tracemalloc.get_traced_memory()[1])
-        tracemalloc.stop()
-    assert peaks[1] - peaks[0] < frame[400_000:].memory_usage().sum() / 2
+def test_a_dataframe_is_never_copied_whole(options):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(400_000, 40))).add_prefix("x")
+    compare = fitcheck.compare
+    tracemalloc.start()
+    compare(frame, "x0", ["."], **options)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < frame.memory_usage().sum() * 0.75
 
 
 def test_a_result_can_be_pickled():

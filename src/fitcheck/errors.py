@@ -1,4 +1,12 @@
-"""The one error that fitcheck raises, and the signal to start a job over."""
+"""The one error that fitcheck raises, and two checks on arguments that raise it."""
+
+from collections.abc import Sequence
+from numbers import Integral
+from typing import TypeVar
+
+from fitcheck.notes import listed
+
+T = TypeVar("T")
 
 
 class FitcheckError(ValueError):
@@ -13,5 +21,15 @@ class FitcheckError(ValueError):
         return f"{self.problem} {self.hint}".strip()
 
 
-class ReadAgain(Exception):  # noqa: N818
-    """The rest of a table has refuted what its first rows suggested. It never reaches the user."""
+def whole_number(option: str, value: object, least: int, most: int = 10**15) -> int:
+    if not isinstance(value, Integral) or not least <= int(value) <= most:
+        allowed = f"from {least:,} to {most:,}" if most < 10**15 else f"of {least:,} or more"
+        raise FitcheckError(f"{option} cannot be {value!r}.", f"Give a whole number {allowed}.")
+    return int(value)
+
+
+def one_of(option: str, value: str | None, choices: Sequence[T]) -> T | None:
+    if value is not None and value not in choices:
+        hint = f"Give {listed(map(repr, choices), last='or')}."
+        raise FitcheckError(f"{option} cannot be {value!r}.", hint)
+    return next((choice for choice in choices if choice == value), None)

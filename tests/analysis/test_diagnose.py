@@ -9,7 +9,7 @@ from statsmodels.stats.outliers_influence import OLSInfluence, variance_inflatio
 from support import X, Y, close, codes, ols, random_frame
 
 import fitcheck
-from fitcheck.model.fit import shares
+from fitcheck.model import overlap
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -88,9 +88,9 @@ def test_shares_average_over_every_order(monkeypatch):
         r2 = [ols(frame, order[:size]).rsquared for size in range(4)]
         for name, gain in zip(order, np.diff(r2), strict=True):
             expected[name] += gain / math.factorial(3)
-    monkeypatch.setattr(shares, "_BATCH_CELLS", 10)
+    monkeypatch.setattr(overlap, "_BATCH_CELLS", 10)
     assert fitcheck.diagnose(frame, "y", "a,b,g").shares == close(expected)
-    monkeypatch.setattr(shares, "MOST_EXACT", 2)
+    monkeypatch.setattr(overlap, "MOST_EXACT", 2)
     sampled = fitcheck.diagnose(frame, "y", "a,b,g")
     assert sampled.shares == pytest.approx(expected, abs=0.005)
     assert sum(sampled.shares.values()) == close(sampled.model.r2)
@@ -145,7 +145,7 @@ def test_an_interaction_gets_its_share_after_its_parts(monkeypatch):
         for name, gain in zip(order, np.diff(r2), strict=True):
             expected[name] += gain / len(orders)
     assert fitcheck.diagnose(frame, "y", "a*b,c").shares == close(expected)
-    monkeypatch.setattr(shares, "MOST_EXACT", 2)
+    monkeypatch.setattr(overlap, "MOST_EXACT", 2)
     assert fitcheck.diagnose(frame, "y", "a*b,c").shares == pytest.approx(expected, abs=0.02)
 
 

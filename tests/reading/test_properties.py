@@ -11,7 +11,7 @@ import pytest
 from support import close, random_frame
 
 import fitcheck
-from fitcheck.reading.text.records import scan
+from fitcheck.reading.text.scanner import scan
 
 MODELS = ["a,g", "+b,day,h"]
 
@@ -105,12 +105,10 @@ def test_mutated_bytes_give_a_result_or_a_clear_error(seed, write):
 def test_rows_are_counted_as_the_csv_module_splits_them(seed):
     chance = random.Random(seed)
     for _ in range(200):
-        marks = chance.choices('a,"\n ', [4, 3, 2, 1, 1], k=90)
+        marks = chance.choices('a,"\n \r', [8, 6, 4, 2, 2, 1], k=90)
         text = "".join(mark * chance.choices([1, 63, 200], [30, 1, 1])[0] for mark in marks)
-        try:
-            rows, _ = scan(text.encode(), ",", 1)
-        except fitcheck.FitcheckError:
-            continue
-        expected = list(csv.reader(io.StringIO(rows.data.decode()), skipinitialspace=True))
-        assert rows.padded or expected == list(csv.reader(io.StringIO(rows.data.decode())))
+        rows = scan(text.encode(), ",")
+        whole = text[: rows.lengths.sum()]
+        expected = list(csv.reader(io.StringIO(whole, ""), skipinitialspace=True))
+        assert rows.is_padded.any() or expected == list(csv.reader(io.StringIO(whole, "")))
         assert rows.fields.tolist() == [len(cells) or 1 for cells in expected]

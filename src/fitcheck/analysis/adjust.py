@@ -6,8 +6,7 @@ from typing import Any
 
 from fitcheck import metrics
 from fitcheck.analysis.results.result import Result, plain
-from fitcheck.analysis.study.checking import whole_number
-from fitcheck.errors import FitcheckError
+from fitcheck.errors import FitcheckError, whole_number
 from fitcheck.notes import Note, counted
 
 _LOWEST_R2 = -1e100

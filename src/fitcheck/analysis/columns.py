@@ -1,22 +1,21 @@
 """What is in this file, and how was it read?"""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Unpack
 
 import numpy as np
 
 from fitcheck.analysis.results.result import NOT_IN_JSON, Result, plain
-from fitcheck.analysis.study.counts import RowCounts
-from fitcheck.analysis.study.other_columns import skip_reason
+from fitcheck.analysis.study.selection import RowCounts
+from fitcheck.analysis.study.usable import objection_to_labels, unpromising, unusable
+from fitcheck.errors import FitcheckError
 from fitcheck.notes import Note
-from fitcheck.reading.blocks.codebook import Codebook
-from fitcheck.reading.blocks.notes import Tally
-from fitcheck.reading.cells import dates
-from fitcheck.reading.column import Kind
+from fitcheck.reading.column import Column, Kind, Places
 from fitcheck.reading.options import ReadOptions, Settings
-from fitcheck.reading.sources.opening import Data
-from fitcheck.reading.table import Table, open_table
+from fitcheck.reading.questions import far_codes
+from fitcheck.reading.remarks import label_notes, reading_notes
+from fitcheck.reading.table import Data, open_table
 
 
 @dataclass(frozen=True)
@@ -51,41 +50,45 @@ class Overview(Result):
 
 def columns(data: Data, **options: Unpack[ReadOptions]) -> Overview:
     """Each column's type, gaps, range or labels, and whether it can be a feature."""
-    with open_table(data, [], Settings.of(options)) as table:
-        return table.read(lambda: _overview(table))
+    with open_table(data, [], Settings.of(options)) as reader:
+        table = reader.read(range(len(reader.names.all)))
+    found = list(table.columns.values())
+    reasons = [unusable(reader, position, column) for position, column in table.columns.items()]
+    summaries = tuple(map(_summary, found, reasons))
+    is_complete = np.ones(len(table), bool)
+    for column in (column for column in found if column.gaps):
+        is_complete &= ~np.isnan(column.values)
+    missing = {column.name: column.gaps for column in found if column.gaps}
+    usable = [column for column, reason in zip(found, reasons, strict=True) if not reason]
+    notes = [note for column in usable for note in _questions(column, table.places)]
+    notes += [*table.source_notes, *table.left_out, *reading_notes(found)]
+    notes += [note for column in found if not _problem(column) for note in label_notes(column)]
+    rows = RowCounts(len(table), int(is_complete.sum()), missing)
+    return Overview(table.name, rows, summaries, tuple(notes))
 
 
-def _overview(table: Table) -> Overview:
-    positions = range(len(table.names.all))
-    blocks = table.blocks(table.survey(positions, thorough=True).values(), optional=positions)
-    complete = sum(int(np.isfinite(block.values).all(axis=0).sum()) for block in blocks)
-    tallies = [table.tallies[position] for position in positions]
-    summaries = tuple(map(_summary, tallies))
-    missing = {column.name: column.missing for column in summaries if column.missing}
-    notes = (*(note for tally in tallies for note in _questions(tally)), *table.notes(positions))
-    return Overview(table.name, RowCounts(table.rows, complete, missing), summaries, notes)
+def _problem(column: Column) -> FitcheckError | None:
+    return column.problem or (objection_to_labels(column) if column.kind == "labels" else None)
 
 
-def _questions(tally: Tally) -> Iterator[Note]:
+def _questions(column: Column, places: Places) -> Iterator[Note]:
     """What would stop a model that used this column."""
-    if tally.column.unusable:
-        return
-    if tally.problem:
-        yield Note("unreadable_column", str(tally.problem))
-    elif not isinstance(tally, Codebook):
-        yield from (Note("likely_missing_code", str(question)) for _, question in tally.far_codes())
+    if problem := _problem(column):
+        yield Note("unreadable_column", str(problem))
+    else:
+        yield from (Note("likely_missing_code", str(each)) for _, each in far_codes(column, places))
 
 
-def _summary(tally: Tally) -> ColumnSummary:
-    column = tally.column
-    reason = column.unusable or ("see the note" if tally.problem else None)
-    is_counter = not isinstance(tally, Codebook) and tally.counts_rows
-    reason = reason or skip_reason(column.name, tally.rows - tally.missing, tally.rows, is_counter)
-    ends: tuple[float | str | None, float | str | None] = (None, None)
+def _summary(column: Column, reason: str | None) -> ColumnSummary:
+    problem = _problem(column)
+    reason = reason or ("see the note" if problem else unpromising(column, len(column.values)))
+    ends: Sequence[float | str | None] = (None, None)
     labels = None
-    if isinstance(tally, Codebook):
-        labels = None if tally.problem else tuple(tally.names().values())
-    elif tally.missing < tally.rows and not column.problem:
-        low, high = tally.range
-        ends = (dates.as_text(low), dates.as_text(high)) if column.kind == "date" else (low, high)
-    return ColumnSummary(column.name, column.kind, tally.missing, *ends, labels, not reason, reason)
+    if column.kind == "labels" and not problem:
+        labels = tuple(map(column.label, column.in_order(range(len(column.labels)))))
+    elif column.kind != "labels" and column.count:
+        ends = list(map(column.label, column.range)) if column.kind == "date" else column.range
+    low, high = ends
+    return ColumnSummary(
+        column.name, column.kind, column.gaps, low, high, labels, not reason, reason
+    )

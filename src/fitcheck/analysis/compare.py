@@ -4,24 +4,32 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Unpack
 
-from fitcheck.analysis.advice.context import in_context
+from fitcheck.analysis.advice.doubts import in_context
 from fitcheck.analysis.advice.notes import choice_notes, cover_notes, model_notes
-from fitcheck.analysis.results.comparison import FIGURES, ModelSet, best_by, judged_by, nested_tests
+from fitcheck.analysis.results.comparison import (
+    FIGURES,
+    ModelSet,
+    Rival,
+    best_by,
+    judged_by,
+    nested_tests,
+    rival_notes,
+    rivals_of,
+)
 from fitcheck.analysis.results.estimates import Estimate, estimates_of
 from fitcheck.analysis.results.models import Model
 from fitcheck.analysis.results.result import NOT_IN_JSON, plain
-from fitcheck.analysis.results.rivals import Rival, rival_notes, rivals_of
 from fitcheck.analysis.results.summaries import figures_of, in_detail
 from fitcheck.analysis.results.validation import validate
 from fitcheck.analysis.study.options import FitOptions, Options, checked
 from fitcheck.analysis.study.plan import Plan, Request
-from fitcheck.analysis.study.study import open_study
-from fitcheck.errors import FitcheckError
-from fitcheck.model.fit.coefficients import AsWritten
+from fitcheck.analysis.study.study import study_of
+from fitcheck.errors import FitcheckError, one_of
+from fitcheck.model.coefficients import AsWritten
 from fitcheck.model.terms.lists import Features
 from fitcheck.notes import quoted
-from fitcheck.reading.options import one_of
-from fitcheck.reading.sources.opening import Data
+from fitcheck.reading.table import Data
+from fitcheck.threads import serial_blas
 
 _CRITERIA = ("adj-r2", "aic", "aicc", "bic", "cv", "test")
 _MANY_LABELS = 6
@@ -47,6 +55,7 @@ class Comparison(ModelSet):
         return [{"model": m.name, **plain(each)} for m in self.models for each in m.coefficients]
 
 
+@serial_blas()
 def compare(
     data: Data,
     target: str,
@@ -65,16 +74,16 @@ def compare(
     """
     chosen = checked(options)
     by = _criterion(by, chosen)
-    with open_study(data, Request(str(target), _named(models), keep), chosen) as study:
-        estimates = estimates_of(study, study.plan.models)
-        validation = validate(study, [each.fit for each in estimates])
-        fitted = in_detail(study, estimates, figures_of(estimates, validation))
-        best = best_by(FIGURES[by], fitted)
-        rivals = rivals_of(study, estimates[fitted.index(best)], estimates) if best else ()
-        fitted = in_context(fitted, best.name if best else None, _kept(study.plan))
-        nested = tuple(nested_tests(estimates, study.plan.extends))
-        if coefficients:
-            fitted = tuple(map(_with_coefficients, fitted, estimates))
+    study = study_of(data, Request(str(target), _named(models), keep), chosen)
+    estimates = estimates_of(study, study.plan.models)
+    validation = validate(study, [each.fit for each in estimates])
+    fitted = in_detail(study, estimates, figures_of(estimates, validation))
+    best = best_by(FIGURES[by], fitted)
+    rivals = rivals_of(study, estimates[fitted.index(best)], estimates) if best else ()
+    fitted = in_context(fitted, best.name if best else None, _kept(study.plan))
+    nested = tuple(nested_tests(estimates, study.plan.extends))
+    if coefficients:
+        fitted = tuple(map(_with_coefficients, fitted, estimates))
     advice = [
         *choice_notes(best, fitted, nested),
         *rival_notes(best.name if best else "", rivals),
@@ -134,8 +143,8 @@ def _with_coefficients(model: Model, estimate: Estimate) -> Model:
 def _grouped(models: Sequence[Model], estimates: Sequence[Estimate]) -> dict[str, str]:
     found: dict[str, str] = {}
     for model, estimate in zip(models, estimates, strict=True):
-        labels = estimate.fit.factor.specification.labels
+        design = estimate.fit.qr.design
         for term, columns in estimate.fit.columns.items():
-            if any(len(labels.get(variable, ())) >= _MANY_LABELS for variable in term.variables):
+            if any(len(design.labels_of(each)) >= _MANY_LABELS for each in term.variables):
                 found |= {model.coefficients[column].term: term.name for column in columns}
     return found

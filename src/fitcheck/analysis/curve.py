@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Unpack
 
-from fitcheck.analysis.advice.context import in_context
+from fitcheck.analysis.advice.doubts import in_context
 from fitcheck.analysis.advice.notes import choice_notes, model_notes
 from fitcheck.analysis.results.comparison import ModelSet, best_by, judged_by, nested_test
 from fitcheck.analysis.results.estimates import estimates_of
@@ -13,11 +13,12 @@ from fitcheck.analysis.results.summaries import figures_of, in_detail, worth_det
 from fitcheck.analysis.results.validation import validate
 from fitcheck.analysis.study.options import FitOptions, checked
 from fitcheck.analysis.study.plan import Request
-from fitcheck.analysis.study.study import open_study
+from fitcheck.analysis.study.study import study_of
 from fitcheck.errors import FitcheckError
 from fitcheck.model.terms.lists import Features
 from fitcheck.notes import Note
-from fitcheck.reading.sources.opening import Data
+from fitcheck.reading.table import Data
+from fitcheck.threads import serial_blas
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Curve(ModelSet):
     falls: tuple[str, ...]
 
 
+@serial_blas()
 def curve(
     data: Data,
     target: str,
@@ -38,17 +40,17 @@ def curve(
 ) -> Curve:
     """Add the features in order, then `noise` seeded random columns, and fit each step."""
     request = Request(str(target), [(None, "." if features is None else features)], noise=noise)
-    with open_study(data, request, checked(options)) as study:
-        if not (terms := tuple(study.plan.terms)):
-            raise FitcheckError("There is no feature to add.", "Name some, or give --noise.")
-        steps = {f"M{size}": terms[:size] for size in range(1, len(terms) + 1)}
-        estimates = estimates_of(study, steps)
-        validation = validate(study, [each.fit for each in estimates])
-        fitted = figures_of(estimates, validation)
-        best = best_by("adj_r2", fitted)
-        name = best.name if best else None
-        fitted = in_context(in_detail(study, estimates, fitted, worth_detail(fitted, name)), name)
-        nested = tuple(nested_test(a, b, [b.terms[-1].name]) for a, b in pairwise(estimates))
+    study = study_of(data, request, checked(options))
+    if not (terms := tuple(study.plan.terms)):
+        raise FitcheckError("There is no feature to add.", "Name some, or give --noise.")
+    steps = {f"M{size}": terms[:size] for size in range(1, len(terms) + 1)}
+    estimates = estimates_of(study, steps)
+    validation = validate(study, [each.fit for each in estimates])
+    fitted = figures_of(estimates, validation)
+    best = best_by("adj_r2", fitted)
+    name = best.name if best else None
+    fitted = in_context(in_detail(study, estimates, fitted, worth_detail(fitted, name)), name)
+    nested = tuple(nested_test(a, b, [b.terms[-1].name]) for a, b in pairwise(estimates))
     tests = [(fitted[0].name, fitted[0].f), *((test.to, test.f) for test in nested)]
     advice = [*choice_notes(best, fitted, nested), *model_notes(study, fitted)]
     if best and len(best.features) > len(terms) - len(study.plan.noise):

@@ -1,21 +1,20 @@
 """Can I trust this one model?"""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Unpack
 
 import pandas as pd
 
-from fitcheck.analysis.advice.context import in_context
+from fitcheck.analysis.advice.doubts import in_context
 from fitcheck.analysis.advice.evidence import Evidence
 from fitcheck.analysis.advice.notes import cover_notes, model_notes
-from fitcheck.analysis.diagnostics.handover import Handover
+from fitcheck.analysis.diagnostics.checks import Checks, check_residuals
+from fitcheck.analysis.diagnostics.handover import statsmodels_result
 from fitcheck.analysis.diagnostics.influence import InfluentialRow, influence_notes, influence_of
 from fitcheck.analysis.diagnostics.points import Points, points_of
-from fitcheck.analysis.diagnostics.residual_checks import Checks, check_residuals
-from fitcheck.analysis.prediction.passes import for_new_rows
-from fitcheck.analysis.prediction.predictor import Predictor
+from fitcheck.analysis.prediction.predictor import for_new_rows
 from fitcheck.analysis.results.comparison import Judged, judged_by
 from fitcheck.analysis.results.estimates import estimates_of
 from fitcheck.analysis.results.models import Model
@@ -24,18 +23,16 @@ from fitcheck.analysis.results.summaries import figures_of, in_detail
 from fitcheck.analysis.results.validation import validate
 from fitcheck.analysis.study.options import FitOptions, checked
 from fitcheck.analysis.study.plan import Request
-from fitcheck.analysis.study.study import Study, open_study
+from fitcheck.analysis.study.study import Study, study_of
 from fitcheck.errors import FitcheckError
-from fitcheck.model.fit.coefficients import AsWritten, Coefficient
-from fitcheck.model.fit.fit import Fit
-from fitcheck.model.fit.overlap import partial_correlations, variance_inflation
-from fitcheck.model.fit.shares import r2_shares
-from fitcheck.model.rows.sample import MOST_CELLS
+from fitcheck.model.coefficients import AsWritten, Coefficient
+from fitcheck.model.fit import Fit, residuals_of
+from fitcheck.model.overlap import partial_correlations, r2_shares, variance_inflation
 from fitcheck.model.terms.lists import Features
 from fitcheck.model.terms.term import Term
 from fitcheck.notes import Note
-from fitcheck.reading.options import Settings
-from fitcheck.reading.sources.opening import Data
+from fitcheck.reading.table import Data
+from fitcheck.threads import serial_blas
 
 _INFLATED = 2
 _CLOSE = 0.3
@@ -62,18 +59,18 @@ class Diagnosis(Judged):
     influential: tuple[InfluentialRow, ...]
     notes: tuple[Note, ...]
     points: Points = field(metadata=NOT_IN_JSON, repr=False, compare=False)
-    _handover: Handover = field(metadata=NOT_IN_JSON, repr=False, compare=False)
-    _predictor: Predictor = field(metadata=NOT_IN_JSON, repr=False, compare=False)
-    _settings: Settings = field(metadata=NOT_IN_JSON, repr=False, compare=False)
+    _study: Study = field(metadata=NOT_IN_JSON, repr=False, compare=False)
+    _fit: Fit = field(metadata=NOT_IN_JSON, repr=False, compare=False)
 
     @cached_property
     def fit(self) -> Any:
         """The statsmodels result, in the user's units and with a DataFrame's own index."""
-        return self._handover.result()
+        return statsmodels_result(self._study, self._fit)
 
     def predict(self, frame: Data) -> pd.DataFrame:
         """Predictions and 95% intervals for rows whose columns are matched by name."""
-        rows, _ = for_new_rows(self._predictor, frame, self._settings)
+        with serial_blas():
+            rows, _ = for_new_rows(self._study, self._fit, frame)
         names = ["predicted", "low", "high", "residual", "remark"]
         return rows.to_frame().iloc[:, -len(names) :].set_axis(names, axis=1)
 
@@ -81,29 +78,28 @@ class Diagnosis(Judged):
         return [plain(coefficient) for coefficient in self.coefficients]
 
 
+@serial_blas()
 def diagnose(
     data: Data, target: str, features: Features, **options: Unpack[FitOptions]
 ) -> Diagnosis:
     """Fit one model in full, and test its assumptions."""
-    request = Request(str(target), [(None, features)], keeps_rows=True)
-    with open_study(data, request, checked(options)) as study:
-        return _diagnosis(study, data.index if isinstance(data, pd.DataFrame) else None)
-
-
-def _diagnosis(study: Study, index: pd.Index | None) -> Diagnosis:
+    study = study_of(data, Request(str(target), [(None, features)]), checked(options))
     (estimate,) = estimates = estimates_of(study, study.plan.models)
     fit, terms = estimate.fit, estimate.terms
     if not fit.rank:
         raise FitcheckError("Every feature is 0 on every row.", "Choose features that vary.")
     validation = validate(study, [fit])
     (model,) = in_context(in_detail(study, estimates, figures_of(estimates, validation)), None)
-    written, evidence = AsWritten(fit), _evidence(study, fit)
+    written, evidence = AsWritten(fit), Evidence(study, fit, next(residuals_of([fit])), {})
     vif = variance_inflation(fit, written)
     per_df = {term: value ** (1 / len(fit.columns[term])) for term, value in vif.items()}
     shares, orders = r2_shares(fit, study.options.seed)
-    influence = influence_of(study, fit)
+    influence = influence_of(evidence)
     advice = [*influence_notes(influence, study.errors.kind == "hc3"), *cover_notes([model])]
-    advice += [*model_notes(study, [model]), *_sampling_notes(evidence, orders)]
+    advice += model_notes(study, [model])
+    if orders:
+        message = f"Shares of R² are estimated from {orders:,} random orders."
+        advice.append(Note("shares_sampled", message))
     by_share = sorted(terms, key=lambda term: -shares.get(term, 0))
     return Diagnosis(
         **judged_by(study, validation.test),
@@ -119,24 +115,19 @@ def _diagnosis(study: Study, index: pd.Index | None) -> Diagnosis:
         influential=influence.rows,
         notes=(*advice, *validation.notes, *study.notes),
         points=points_of(evidence, by_share, [row.line for row in influence.outliers]),
-        _handover=Handover(fit, study.errors, study.layout, study.fitted_rows, index),
-        _predictor=Predictor(fit, study.sample, study.fitted_rows),
-        _settings=study.options.reading,
+        _study=study,
+        _fit=fit,
     )
-
-
-def _evidence(study: Study, fit: Fit) -> Evidence:
-    sample = study.sample.within(fit.rank, MOST_CELLS)
-    return Evidence(study, fit, sample, fit.project(sample.cases))
 
 
 def _references(fit: Fit, written: AsWritten) -> dict[str, str]:
     """For each plain feature of labels, the one label that has no coefficient."""
     found, names = {}, set(written.names)
     for term in fit.terms:
-        labels = fit.factor.specification.labels.get(term.variables[0], {}) if term.is_plain else {}
-        absent = [label for label in labels.values() if f"{term.name}[{label}]" not in names]
-        if len(absent) == 1:
+        variable, design = term.variables[0], fit.qr.design
+        labels = map(design.frame.columns[variable].label, design.labels_of(variable))
+        absent = [label for label in labels if f"{term.name}[{label}]" not in names]
+        if term.is_plain and len(absent) == 1:
             found[term.name] = absent[0]
     return found
 
@@ -157,11 +148,3 @@ def _overlaps(
             close = []
         overlaps[term.name] = tuple(other.name for other in close)
     return overlaps
-
-
-def _sampling_notes(evidence: Evidence, orders: int | None) -> Iterator[Note]:
-    if not evidence.sample.is_whole:
-        rows = f"{len(evidence.drawn.residuals):,} of the {evidence.sample.total:,} rows"
-        yield Note("checks_sampled", f"The checks take a seeded {rows}.")
-    if orders:
-        yield Note("shares_sampled", f"Shares of R² are estimated from {orders:,} random orders.")

@@ -7,8 +7,7 @@ from typing import Unpack
 import pandas as pd
 
 from fitcheck.analysis.advice.notes import model_notes
-from fitcheck.analysis.prediction.passes import for_new_rows, for_own_rows
-from fitcheck.analysis.prediction.predictor import Predictor
+from fitcheck.analysis.prediction.predictor import figures_for, for_new_rows, predicted_name
 from fitcheck.analysis.prediction.rows import PredictedRow, PredictedRows
 from fitcheck.analysis.results.comparison import Setting, setting_of
 from fitcheck.analysis.results.estimates import estimates_of
@@ -16,12 +15,13 @@ from fitcheck.analysis.results.result import NOT_IN_JSON
 from fitcheck.analysis.results.summaries import figures_of
 from fitcheck.analysis.results.validation import validate
 from fitcheck.analysis.study.options import ModelOptions, checked
-from fitcheck.analysis.study.plan import Request
-from fitcheck.analysis.study.study import open_study
+from fitcheck.analysis.study.plan import Request, plan_for
+from fitcheck.analysis.study.study import open_for, studied
 from fitcheck.errors import FitcheckError
 from fitcheck.model.terms.lists import Features
 from fitcheck.notes import Note
-from fitcheck.reading.sources.opening import Data
+from fitcheck.reading.table import Data
+from fitcheck.threads import serial_blas
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,7 @@ class Predictions(Setting):
         return self.table.to_frame()
 
 
+@serial_blas()
 def predict(
     data: Data,
     target: str,
@@ -55,26 +56,30 @@ def predict(
 ) -> Predictions:
     """Fit one model, and predict its own rows or those in `new`, with 95% intervals."""
     chosen = replace(checked(options, ModelOptions), errors="classical")
-    request = Request(str(target), [("the model", features)], keeps_rows=True)
-    with open_study(data, request, chosen) as study:
+    request = Request(str(target), [("the model", features)])
+    with open_for(data, request, chosen) as reader:
+        study = studied(*plan_for(request, reader, chosen), chosen)
         (estimate,) = estimates = estimates_of(study, study.plan.models)
         (model,) = figures_of(estimates, validate(study, [estimate.fit]))
-        predictor = Predictor(estimate.fit, study.sample, study.fitted_rows)
-        notes: list[Note] = []
+        setting, predicts = setting_of(study), predicted_name(study.frame.target)
+        notes = [*model_notes(study, [model]), *study.notes]
+        new_notes: list[Note] = []
         if new is None:
-            rows = for_own_rows(predictor, data, study.shaping)
+            rows = PredictedRows.of(figures_for(study, estimate.fit, study.made), study.made)
+            del study, estimate, estimates  # their columns make room for the file's own cells
+            rows = rows.with_own_cells(reader)
         else:
-            rows, notes = for_new_rows(predictor, new, chosen.reading)
+            rows, new_notes = for_new_rows(study, estimate.fit, new)
     if not rows.predicted:
-        reasons = " ".join(note.message for note in [*rows.notes(), *notes])
+        reasons = " ".join(note.message for note in [*rows.notes(), *new_notes])
         raise FitcheckError(f"No row of {rows.source} can be predicted.", reasons)
     return Predictions(
-        **setting_of(study),
+        **setting,
         features=model.features,
-        predicts=predictor.target,
+        predicts=predicts,
         r2=model.r2,
         adj_r2=model.adj_r2,
-        notes=(*rows.notes(), *model_notes(study, [model]), *study.notes, *notes),
+        notes=(*rows.notes(), *notes, *new_notes),
         predictions=rows,
         are_new=new is not None,
         table=rows,

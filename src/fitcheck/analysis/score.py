@@ -1,27 +1,31 @@
 """How good are these predictions, from any kind of model?"""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Unpack
 
-import numpy as np
-
 from fitcheck import metrics
-from fitcheck.analysis.prediction.accuracy import Accuracy
-from fitcheck.analysis.prediction.picks import Picks
+from fitcheck.analysis.accuracy import accuracy_of
 from fitcheck.analysis.results.result import NOT_IN_JSON, Result, plain
-from fitcheck.analysis.study.checking import whole_number
-from fitcheck.analysis.study.counts import RowCounts, count_rows
 from fitcheck.analysis.study.options import ShapeOptions, checked
-from fitcheck.analysis.study.shaping import Shaping, require_numbers
+from fitcheck.analysis.study.recipe import (
+    make,
+    read_for,
+    recipe_of,
+    require_numbers,
+    scope_of,
+    variable_in,
+)
+from fitcheck.analysis.study.selection import RowCounts, notes_on_reading, select
 from fitcheck.arrays import Floats
-from fitcheck.errors import FitcheckError
+from fitcheck.errors import FitcheckError, whole_number
+from fitcheck.model import randomness
+from fitcheck.model.frame import Frame
 from fitcheck.model.terms.lists import split_list
 from fitcheck.model.terms.term import Variable
 from fitcheck.notes import Note, counted, listed, quoted
 from fitcheck.reading.options import as_texts
-from fitcheck.reading.sources.opening import Data
-from fitcheck.reading.table import open_table
+from fitcheck.reading.table import Data, open_table
 from fitcheck.tolerances import SUMS_AGREE
 
 
@@ -74,65 +78,45 @@ def score(
     """Judge one or more columns of predictions, on the rows that are complete for all."""
     count = None if predictors is None else whole_number("--predictors", predictors, 0)
     chosen, typed = checked(options, ShapeOptions), as_texts(predicted)
-    with open_table(data, [str(actual), *typed, *chosen.texts], chosen.reading) as table:
-        shaping = Shaping(table, chosen, finds_time_for_lags_only=True)
-        texts = (text for each in typed for text in split_list(each, shaping.scope))
-        if not (candidates := list(dict.fromkeys(map(shaping.variable, texts)))):
+    with open_table(data, [str(actual), *typed, *chosen.texts], chosen.reading) as reader:
+        scope = scope_of(reader.names, chosen)
+        texts = [text for each in typed for text in split_list(each, scope)]
+        if not texts:
             raise FitcheckError("There are no predictions to score.", "Name some in --predicted.")
-        target = shaping.variable(str(actual))
-        return table.read(lambda: _scored(shaping, target, candidates, count))
-
-
-def _scored(
-    shaping: Shaping, actual: Variable, predicted: list[Variable], predictors: int | None
-) -> Score:
-    variables = [actual, *predicted]
-    recipe = shaping.recipe(shaping.survey(variables), actual, predicted)
-    for variable in variables:
-        require_numbers(recipe, variable, "column")
-    stage, picks = shaping.stage(recipe), Picks(len(variables))
-    parts = [Accuracy.of(picks.add(cases.copy_of(variables))) for cases in stage.used_rows()]
-    shaping.check(stage)
-    rows, left_out = count_rows(stage)
-    accuracy = sum(parts[1:], parts[0])
-    found = tuple(_predictions(accuracy, actual, predicted, predictors))
-    with np.errstate(over="ignore"):
-        sample = tuple((values, picks.values[0] - values) for values in picks.values[1:])
+        recipe = recipe_of(scope, chosen, str(actual), (variable_in(scope, each) for each in texts))
+        recipe = replace(recipe, finds_time=recipe.finds_time and recipe.has_lags)
+        made = make(recipe, read_for(recipe, reader))
+    for variable in (recipe.target, *recipe.features):
+        require_numbers(made.columns[variable], variable, "column")
+    selection = select(made)
+    frame = Frame(made.columns, selection.rows, recipe.target)
+    found = tuple(_prediction(frame, variable, count) for variable in recipe.features)
+    drawn = frame.take(randomness.picks(len(frame)))
     return Score(
-        source=shaping.table.name,
-        actual=actual.name,
-        predictors=predictors,
+        source=made.table.name,
+        actual=recipe.target.name,
+        predictors=count,
         where=tuple(each.name for each in recipe.filters),
-        rows=rows,
+        rows=selection.counts,
         best=max(found, key=lambda prediction: prediction.r2).name,
         predictions=found,
-        notes=(*_advice(found, predictors, accuracy.n), *shaping.notes(stage), *left_out),
-        sample=sample,
+        notes=(*_advice(found, count, len(frame)), *notes_on_reading(made), *selection.notes),
+        sample=tuple(
+            (drawn.of(each), drawn.of(recipe.target) - drawn.of(each)) for each in recipe.features
+        ),
     )
 
 
-def _predictions(
-    accuracy: Accuracy, actual: Variable, predicted: Iterable[Variable], predictors: int | None
-) -> Iterator[Prediction]:
-    n = accuracy.n
-    for number, variable in enumerate(predicted, 1):
-        if (r2 := accuracy.r2(number)) is None:
-            raise FitcheckError(
-                f"The actual values in {quoted(actual.name)} are constant on the "
-                f"{counted(n, 'row')} used, so R² is undefined.",
-                "Choose a column that varies, or supply more rows.",
-            )
-        yield Prediction(
-            name=variable.name,
-            rss=accuracy.rss(number),
-            tss=accuracy.tss,
-            ess=float(accuracy.spreads[number]) + n * accuracy.bias(number) ** 2,
-            r2=r2,
-            adj_r2=None if predictors is None else metrics.adjusted_r2(r2, n, predictors),
-            rmse=accuracy.rmse(number),
-            mae=accuracy.mae(number),
-            bias=accuracy.bias(number),
+def _prediction(frame: Frame, predicted: Variable, predictors: int | None) -> Prediction:
+    accuracy = accuracy_of(frame.of(frame.target), frame.of(predicted))
+    if (r2 := accuracy.r2) is None:
+        raise FitcheckError(
+            f"The actual values in {quoted(frame.target.name)} are constant on the "
+            f"{counted(len(frame), 'row')} used, so R² is undefined.",
+            "Choose a column that varies, or supply more rows.",
         )
+    adj_r2 = None if predictors is None else metrics.adjusted_r2(r2, len(frame), predictors)
+    return Prediction(predicted.name, adj_r2=adj_r2, **vars(accuracy))
 
 
 def _advice(found: Sequence[Prediction], predictors: int | None, n: int) -> Iterator[Note]:

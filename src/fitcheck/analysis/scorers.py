@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fitcheck.analysis.accuracy import accuracy_of
 from fitcheck.analysis.adjust import adjust
-from fitcheck.analysis.prediction.accuracy import Accuracy
 from fitcheck.arrays import Floats
 from fitcheck.errors import FitcheckError
 
@@ -22,7 +22,7 @@ def r2_score(
     values, weights = _rows(y_true, y_pred, sample_weight)
     size = np.abs(values[0]).max(initial=0)
     scaled = np.ldexp(values, -math.frexp(size)[1])  # exact, and no square overflows
-    if not size or (r2 := Accuracy.of(scaled, weights).r2(1)) is None:
+    if not size or (r2 := accuracy_of(scaled[0], scaled[1], weights).r2) is None:
         raise FitcheckError("y_true is constant, so R² is undefined.", "Give values that vary.")
     return r2
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Unpack, get_args
 
 from fitcheck import metrics
-from fitcheck.analysis.advice.context import in_context
+from fitcheck.analysis.advice.doubts import in_context
 from fitcheck.analysis.advice.notes import choice_notes, model_notes
 from fitcheck.analysis.results.comparison import FIGURES, ModelSet, best_by, judged_by, nested_tests
 from fitcheck.analysis.results.estimates import estimates_of
@@ -13,21 +13,20 @@ from fitcheck.analysis.results.models import Model
 from fitcheck.analysis.results.result import NOT_IN_JSON
 from fitcheck.analysis.results.summaries import figures_of, in_detail, worth_detail
 from fitcheck.analysis.results.validation import folds_for, validate
-from fitcheck.analysis.study.checking import whole_number
 from fitcheck.analysis.study.options import FitOptions, checked
 from fitcheck.analysis.study.plan import Request
-from fitcheck.analysis.study.study import Study, open_study
-from fitcheck.errors import FitcheckError
-from fitcheck.model.fit.fit import fit_of
-from fitcheck.model.fit.validation import FoldErrors, fold_errors
+from fitcheck.analysis.study.study import Study, study_of
+from fitcheck.errors import FitcheckError, one_of, whole_number
+from fitcheck.model.fit import fit_of
 from fitcheck.model.subsets import search as subsets
 from fitcheck.model.subsets.ranking import Criterion, Ranking
 from fitcheck.model.subsets.space import Space
 from fitcheck.model.terms.lists import Features, as_typed
 from fitcheck.model.terms.term import Term
+from fitcheck.model.validation import FoldErrors, fold_errors
 from fitcheck.notes import Note, counted, listed
-from fitcheck.reading.options import one_of
-from fitcheck.reading.sources.opening import Data
+from fitcheck.reading.table import Data
+from fitcheck.threads import serial_blas
 
 MAX_TOP = 1_000
 MOST_FOLDS = 100
@@ -48,6 +47,7 @@ class Search(ModelSet):
         return [key for key in super().unasked() if key != "cp"]
 
 
+@serial_blas()
 def search(
     data: Data,
     target: str,
@@ -72,13 +72,13 @@ def search(
     top = whole_number("--top", top, 0, MAX_TOP)
     largest = None if max_size is None else whole_number("--max-size", max_size, 1)
     request = Request(str(target), [("features", "." if features is None else features)], keep)
-    with open_study(data, request, checked(options)) as study:
-        terms = sorted(study.plan.terms, key=lambda term: (not term.is_plain, term.ascending[-1]))
-        wanted = subsets.Query(terms, study.plan.keep, by, largest)
-        space = wanted.space(study.factor)
-        _check(wanted, space)
-        ranking, is_exact = wanted.run(space, top + 1, time_limit)
-        return _result(study, wanted, ranking, is_exact, top, time_limit)
+    study = study_of(data, request, checked(options))
+    terms = sorted(study.plan.terms, key=lambda term: (not term.is_plain, term.ascending[-1]))
+    wanted = subsets.Query(terms, study.plan.keep, by, largest)
+    space = wanted.space(study.qr)
+    _check(wanted, space)
+    ranking, is_exact = wanted.run(space, top + 1, time_limit)
+    return _result(study, wanted, ranking, is_exact, top, time_limit)
 
 
 def _check(wanted: subsets.Query, space: Space) -> None:
@@ -139,7 +139,7 @@ def _subsets(study: Study, ranking: Ranking) -> tuple[dict[str, list[Term]], dic
     if not sizes:
         gaps = f" Gaps took the others: {study.rows.causes}." if study.rows.missing else ""
         raise FitcheckError(
-            f"No feature can be judged on {counted(study.factor.n, 'row')}.{gaps}",
+            f"No feature can be judged on {counted(study.qr.n, 'row')}.{gaps}",
             "Supply more rows, or features that vary.",
         )
     others: dict[str, list[Term]] = {}
@@ -154,17 +154,16 @@ def _searched_folds(
     study: Study, wanted: subsets.Query, named: Mapping[str, Sequence[Term]], seconds: float
 ) -> list[FoldErrors]:
     """For each model, the errors of choosing a subset of its size without the held-out rows."""
-    factor, folds = study.factor, folds_for(study, MOST_FOLDS)
+    qr, folds = study.qr, list(folds_for(study, MOST_FOLDS))
     totals = dict.fromkeys(map(len, named.values()), FoldErrors())
     for fold in folds:
         others = [other.rows for other in folds if other is not fold]
-        space = wanted.space(factor.over(others, factor.n - fold.n))
+        space = wanted.space(qr.over(others, qr.n - fold.n))
         ranking, _ = wanted.run(space, 1, seconds / len(folds))
-        rows = fold.rows.dense(factor.index)
         for size in totals:
             found = [free for free in ranking.best if free + len(space.keep) <= size]
             members = ranking.best[max(found)].members if found else ()
-            totals[size] += fold_errors(fit_of(factor, ranking.terms(members)), rows)
+            totals[size] += fold_errors(fit_of(qr, ranking.terms(members)), fold.rows)
     return [totals[len(terms)] for terms in named.values()]
 
 
@@ -193,7 +192,7 @@ def _as_arguments(models: Sequence[Model]) -> Iterator[str]:
 
 
 def _with_cp(model: Model, space: Space) -> Model:
-    full, n = space.full, space.factor.n
+    full, n = space.full, space.qr.n
     if not full.rss:
         return model
     return replace(

@@ -13,10 +13,9 @@ from typing import Any
 
 import fitcheck
 from fitcheck.analysis.results.result import Result
-from fitcheck.analysis.study.checking import whole_number
 from fitcheck.cli.files import check_destination, write_all
 from fitcheck.cli.streams import say, write_document
-from fitcheck.errors import FitcheckError
+from fitcheck.errors import FitcheckError, whole_number
 from fitcheck.notes import listed
 from fitcheck.report.document import Report
 from fitcheck.report.text import chosen_digits

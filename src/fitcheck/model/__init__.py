@@ -1,1 +1,1 @@
-"""Terms, the streaming QR factor, and everything that is solved from it."""
+"""Terms; from a table to a model frame; and from a frame and terms to a fit."""

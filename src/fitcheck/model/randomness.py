@@ -1,28 +1,24 @@
-"""Random numbers that belong to a row's position, so that block sizes do not matter."""
+"""All that is random, from one seed. Each use has a stream of its own."""
 
 import numpy as np
 from scipy.special import ndtri
 
 from fitcheck.arrays import Floats, Ints
 
-_NOISE, _FOLDS, _SAMPLE, _RANKS = range(4)
+_NOISE, _FOLDS, _PICKS, _RANKS = range(4)
 _ROWS_TO_DRAW = 2_000
 
 
-def noise(seed: int, column: int, positions: Ints) -> Floats:
-    """These rows of a standard normal column."""
-    first = int(positions.min())
-    uniform = _uniform([seed, _NOISE, column], first, int(positions.max()) + 1 - first)
-    normal: Floats = ndtri(uniform[positions - first] + 2.0**-55)  # never exactly 0
-    return normal
+def noise(seed: int, column: int, rows: int) -> Floats:
+    """A standard normal column."""
+    uniform = np.random.default_rng([seed, _NOISE, column]).random(rows)
+    return np.asarray(ndtri(uniform + 2.0**-55))  # never exactly 0
 
 
-def folds(seed: int, count: int, start: int, rows: int) -> Ints:
-    """The folds of these rows. Every run of `count` rows is dealt out once, shuffled."""
-    skipped = start % count
-    runs = -(-(skipped + rows) // count)
-    draws = _uniform([seed, _FOLDS], start - skipped, runs * count).reshape(runs, count)
-    return draws.argsort(axis=1).ravel()[skipped : skipped + rows]
+def folds(seed: int, count: int, rows: int) -> Ints:
+    """The fold of each row. Every run of `count` rows is dealt out once, shuffled."""
+    draws = np.random.default_rng([seed, _FOLDS]).random((-(-rows // count), count))
+    return draws.argsort(axis=1).ravel()[:rows]
 
 
 def ranks(seed: int, count: int) -> Ints:
@@ -30,17 +26,8 @@ def ranks(seed: int, count: int) -> Ints:
     return np.random.default_rng([seed, _RANKS]).permutation(count)
 
 
-def tickets(seed: int, start: int, count: int) -> Floats:
-    """A lottery ticket for each of these rows or runs: the lowest tickets make a fair sample."""
-    return _uniform([seed, _SAMPLE], start, count)
-
-
-def lowest(tickets: Floats) -> Ints:
-    """The positions of as many winning tickets as a chart can show."""
-    if len(tickets) <= _ROWS_TO_DRAW:
-        return np.arange(len(tickets))
-    return np.sort(tickets.argpartition(_ROWS_TO_DRAW)[:_ROWS_TO_DRAW])
-
-
-def _uniform(stream: list[int], start: int, count: int) -> Floats:
-    return np.random.Generator(np.random.PCG64(stream).advance(start)).random(count)
+def picks(rows: int) -> Ints:
+    """As many rows as a chart can show, in their order."""
+    if rows <= _ROWS_TO_DRAW:
+        return np.arange(rows)
+    return np.sort(np.random.default_rng([0, _PICKS]).choice(rows, _ROWS_TO_DRAW, replace=False))

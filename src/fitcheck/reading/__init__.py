@@ -1,1 +1,1 @@
-"""A file or DataFrame, as blocks of typed columns."""
+"""A file or DataFrame, as a table of typed columns."""

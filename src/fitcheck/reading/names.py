@@ -3,16 +3,19 @@
 import difflib
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from fitcheck.errors import FitcheckError
 from fitcheck.notes import listed, quoted
 
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
+
 
 def tidy(text: str) -> str:
     """The text without differences of Unicode form and spacing."""
-    visible = unicodedata.normalize("NFKC", text).replace("\0", "").replace("\u200b", "")
-    return " ".join(visible.split())
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFKC", text).translate(_INVISIBLE)
+    return " ".join(text.split())
 
 
 def caseless(text: str) -> str:
@@ -23,8 +26,8 @@ def caseless(text: str) -> str:
 class Names:
     """A table's column names. A blank one becomes 'column 3', and a repeat 'x (column 3)'."""
 
-    def __init__(self, header: Sequence[str], doubt: Callable[[], str] = str) -> None:
-        """`doubt` may give a reason why a name that should be there is not."""
+    def __init__(self, header: Sequence[str], doubt: str = "") -> None:
+        """`doubt` is any reason why a name that should be there is not."""
         self.header = [name.strip() for name in header]
         counts = Counter(self.header)
         self.all = [_unique(name, number, counts) for number, name in enumerate(self.header, 1)]
@@ -69,7 +72,7 @@ class Names:
             hint = f"The only column is {quoted(self.all[0])}. Is --delimiter needed?"
         else:
             hint = f"The columns are {listed(map(quoted, self.all), most=20)}."
-        return f"{hint} {self._doubt()}".strip()
+        return f"{hint} {self._doubt}".strip()
 
 
 def _unique(name: str, number: int, counts: Counter[str]) -> str:

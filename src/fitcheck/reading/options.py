@@ -1,16 +1,21 @@
 """What a user can say about how to read."""
 
 import codecs
-from collections.abc import Iterable, Sequence
+import re
+import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self, TypedDict, TypeVar, get_args
+from typing import Self, TypedDict, get_args
 
-from fitcheck.errors import FitcheckError
-from fitcheck.notes import listed, quoted
+import numpy as np
+
+from fitcheck.arrays import Ints, Mask
+from fitcheck.errors import FitcheckError, one_of
+from fitcheck.notes import quoted
 from fitcheck.reading.cells.dates import Order
-from fitcheck.reading.lines import Lines
 
-T = TypeVar("T")
+END = sys.maxsize
+_RANGE = re.compile(r"\s*([0-9]{1,15})\s*(?:(-)\s*([0-9]{0,15})\s*)?")
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
@@ -28,6 +33,39 @@ class ReadOptions(TypedDict, total=False):
     header: bool
     skip_lines: str | int | Iterable[str | int] | None
     keep_lines: str | int | Iterable[str | int] | None
+
+
+@dataclass(frozen=True)
+class Lines:
+    """A set of line numbers, as in 2,3,40-45,90-. Each range has its first and its last."""
+
+    ranges: tuple[tuple[int, int], ...] = ()
+
+    @classmethod
+    def parse(cls, option: str, texts: Iterable[str]) -> Self:
+        return cls(tuple(_parse_range(option, part) for text in texts for part in text.split(",")))
+
+    def __bool__(self) -> bool:
+        return bool(self.ranges)
+
+    def __contains__(self, line: int) -> bool:
+        return self.any_between(line, line)
+
+    def __str__(self) -> str:
+        return ",".join(line_range(first, last) for first, last in self.ranges)
+
+    def any_between(self, low: int, high: int) -> bool:
+        return any(first <= high and low <= last for first, last in self.ranges)
+
+    def all_from(self, line: int) -> bool:
+        return any(first <= line and last == END for first, last in self.ranges)
+
+    def mask(self, lines: Ints) -> Mask:
+        """Which of these lines are in the set."""
+        found = np.zeros(len(lines), bool)
+        for first, last in self.ranges:
+            found |= (first <= lines) & (lines <= last)
+        return found
 
 
 @dataclass(frozen=True)
@@ -73,11 +111,22 @@ def as_texts(value: object) -> tuple[str, ...]:
     return () if value is None else (str(value),)
 
 
-def one_of(option: str, value: str | None, choices: Sequence[T]) -> T | None:
-    if value is not None and value not in choices:
-        hint = f"Give {listed(map(repr, choices), last='or')}."
-        raise FitcheckError(f"{option} cannot be {value!r}.", hint)
-    return next((choice for choice in choices if choice == value), None)
+def line_range(first: int, last: int) -> str:
+    """A range as the options take it."""
+    if last == END:
+        return f"{first}-"
+    return str(first) if first == last else f"{first}-{last}"
+
+
+def _parse_range(option: str, text: str) -> tuple[int, int]:
+    if match := _RANGE.fullmatch(text):
+        first = int(match[1])
+        last = int(match[3] or END) if match[2] else first
+        if 1 <= first <= last:
+            return first, last
+    raise FitcheckError(
+        f"{option} cannot be {quoted(text)}.", "Give lines from 1 up, as in 2,3,40-45,90-."
+    )
 
 
 def _delimiter(text: str | None) -> str | None:

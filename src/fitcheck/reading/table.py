@@ -1,156 +1,282 @@
-"""A table: its names, the reading of its columns, and passes over its blocks."""
+"""Opening what the user gave, and reading the columns in use into a table."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
-from typing import TypeVar
+import os
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+from typing import TypeAlias
 
 import numpy as np
+import pandas as pd
 
-from fitcheck.errors import ReadAgain
+from fitcheck.arrays import Floats, Ints
+from fitcheck.errors import FitcheckError
 from fitcheck.notes import Note
-from fitcheck.reading.blocks.block import Block, Typed, typed
-from fitcheck.reading.blocks.codebook import Codebook
-from fitcheck.reading.blocks.notes import Tally, reading_notes
-from fitcheck.reading.blocks.tally import FigureTally
-from fitcheck.reading.column import Column
+from fitcheck.reading import questions
+from fitcheck.reading.cells import numbers
+from fitcheck.reading.cells.kinds import (
+    are_figures,
+    is_figure,
+    is_word,
+    notation_of,
+    typical_columns,
+)
+from fitcheck.reading.cells.shapes import Texts
+from fitcheck.reading.column import FIRST_LINE, Column, Places, Reading
+from fitcheck.reading.files import File, file_name
+from fitcheck.reading.frames import InMemory, Parquet, from_stata
+from fitcheck.reading.inference import column_of, is_text, texts_of
 from fitcheck.reading.names import Names
 from fitcheck.reading.options import Settings
-from fitcheck.reading.sources.data_rows import DataRows
-from fitcheck.reading.sources.opening import Data, name_of, open_source
-from fitcheck.reading.sources.source import MOST_GAPS, Chunk, Source
-from fitcheck.reading.survey.survey import Survey
-from fitcheck.reading.totals.suspects import Naming
-from fitcheck.reading.totals.watch import TotalsWatch
+from fitcheck.reading.source import Row, Source, left_out
+from fitcheck.reading.text.delimited import Delimited
+from fitcheck.reading.totals.names import Naming
+from fitcheck.reading.totals.search import TotalsSearch
 from fitcheck.threads import ordered_map
 
-T = TypeVar("T")
+Data: TypeAlias = pd.DataFrame | str | os.PathLike[str]
+
+_HEAD_CELLS, _HEAD_ROWS = 10_000, (25, 200)
+_MOST_HEADER_ROWS, _FEWEST_ROWS = 4, 3
+_MOST_VOTES = 30
+_MANY_ROWS = 20_000
 
 
+@dataclass(frozen=True, eq=False)
 class Table:
-    """An open table. A job surveys it, then passes over it, all inside `read`.
+    """The columns that were asked for, by their position in the file."""
 
-    The survey goes by the first rows. Where a later row refutes it, the table takes note and
-    the job starts over, so that the order of the rows does not decide how they are read.
-    """
+    name: str
+    names: Names
+    columns: Mapping[int, Column]
+    places: Places
+    source_notes: tuple[Note, ...]
+    """How the file was read."""
+    left_out: tuple[Note, ...]
+    """Rows of units and totals, and those that were to be skipped."""
+    original: pd.DataFrame | None = None
+    """A shallow copy of the caller's DataFrame. While it lives, pandas copies any of these
+    columns before the caller changes it."""
 
-    def __init__(self, source: Source, name: str, settings: Settings) -> None:
-        self.source, self.name, self.settings = source, name, settings
-        self.names = Names(source.header, source.doubt)
-        self.data = DataRows(source, settings.keep)
-        self.rows = 0
-        self.tallies: dict[int, Tally] = {}
-        """What the last pass found in each of its columns."""
-        naming = Naming(settings.keep, self.names.find_all(settings.verbatim))
-        self._totals = TotalsWatch(self.data, naming)
-        self._surveyed_whole: set[int] = set()
-        self._gaps: frozenset[str] = frozenset()
+    def __len__(self) -> int:
+        return len(self.places.lines)
 
-    def read(self, job: Callable[[], T]) -> T:
-        while True:
-            try:
-                return job()
-            except ReadAgain:
-                continue
 
-    def survey(
-        self, positions: Collection[int], thorough: bool = False, usual_decimal: str | None = None
-    ) -> dict[int, Column]:
-        self.data.drop_further_headers(positions)
-        survey = Survey(self.data, self.names, self.settings, self._surveyed_whole)
-        columns = survey.columns(sorted(positions), thorough, usual_decimal)
-        return {column.position: column for column in columns}
+class Reader:
+    """An open file. Its names are known, and nothing else has been read."""
 
-    def blocks(
+    def __init__(
         self,
-        columns: Collection[Column],
-        optional: Collection[int] = (),
-        known_labels: Mapping[int, Sequence[str]] | None = None,
-    ) -> Iterator[Block]:
-        """The rows, typed on threads. An `optional` column keeps any problem in its tally.
+        name: str,
+        source: Source,
+        settings: Settings,
+        guard: Callable[[], AbstractContextManager[None]] = nullcontext,
+        original: pd.DataFrame | None = None,
+    ) -> None:
+        self._original, self.has_header = original, settings.header
+        self.name, self.source, self._settings, self._guard = name, source, settings, guard
+        self.names = Names(source.header, source.doubt())
+        self._verbatim = self.names.find_all(settings.verbatim)
+        self._categorical = self.names.find_all(settings.categorical)
 
-        `known_labels` are keys that keep their codes from another table.
-        """
-        ordered = sorted(columns, key=lambda column: (column.kind == "labels", column.position))
-        slots = {column.position: slot for slot, column in enumerate(ordered)}
-        self.rows, known = 0, known_labels or {}
-        self.tallies = {column.position: _tally(column, known) for column in ordered}
-        self._gaps = self._gaps.union(*(column.gaps for column in ordered))
-        self._totals.begin(ordered)
-        self._check(optional)
-        chunks = self._totals.without_closing(self.data.chunks(list(slots)))
-        jobs = ((chunk, self._gaps) for chunk in chunks)
-        for block in ordered_map(lambda job: typed(ordered, self.source.place, *job), jobs):
-            self._add(block)
-            self._check(optional, block.chunk)
-            lines = block.chunk.lines
-            yield Block(lines, np.arange(self.rows - len(lines), self.rows), block.values, slots)
-        self._finish()
-        self._check(optional)
+    def read(self, positions: Collection[int], like: Mapping[int, Column] | None = None) -> Table:
+        """`like` has the columns of a first table, which these are to be read like."""
+        with self._guard():
+            return self._read(sorted(positions), like or {})
 
-    def notes(self, positions: Collection[int]) -> list[Note]:
-        """What was left out, and how these columns were read, once a pass is over."""
-        notes = [*self.source.notes(), *self.data.left_out.notes()]
-        if self.settings.skip:
-            notes.append(Note("skipped_lines", f"Left out lines {self.settings.skip}, as asked."))
-        return notes + reading_notes([self.tallies[position] for position in sorted(positions)])
+    def own_cells(self, lines: Ints) -> pd.DataFrame:
+        """Every cell on these lines of the table that was read. Text stays text."""
+        if self._original is not None:
+            return self._original.iloc[lines - FIRST_LINE]
+        every = range(len(self.source.header))
+        with self._guard():
+            cells = self.source.cells(self._places.lines.searchsorted(lines), every, None, every)
+        frame = pd.DataFrame({key: each.array for key, each in cells.items()}, copy=False)
+        return frame.set_axis(list(self.source.header), axis=1)
 
-    def _add(self, block: Typed) -> None:
-        summaries, texts = iter(block.summaries), iter(block.texts)
+    def _read(self, positions: Sequence[int], like: Mapping[int, Column]) -> Table:
+        source = self.source
+        self._places = Places(source.find_rows(len(positions)), source.delimiter is not None)
+        rows = np.arange(len(self._places.lines))
+        count = int(np.clip(_HEAD_CELLS // max(len(source.header), 1), *_HEAD_ROWS))
+        head = source.rows(rows[:count])
+        if not head:
+            raise FitcheckError("There is a header but no data.", "Add rows under the header.")
+        units = _count_units_rows(head, positions, self._settings)
+        self._head, units_rows, rows = head[units:], rows[:units], rows[units:]
+        naming = Naming(self._settings.keep, self._verbatim)
+        search = TotalsSearch(source, self._places, rows, self._head, naming)
+        likely = _without(rows, search.named_ends) if len(search.named_ends) < len(rows) else rows
+        columns = self._columns(likely, positions, like)
+        decimal = next((column.reading.decimal for column in columns.values()), ".")
+        totals = search.totals(columns, likely, partial(self._figures, decimal))
+        if not np.array_equal(rows := _without(rows, totals), likely):
+            columns.clear()
+            columns = self._columns(rows, positions, like)
+        notes = [*self._left_out("units row", units_rows), *self._left_out("total row", totals)]
+        if skip := self._settings.skip:
+            notes.append(Note("skipped_lines", f"Left out lines {skip}, as asked."))
+        places = replace(self._places, lines=self._places.lines[rows])
+        own_notes = tuple(source.notes())
+        return Table(
+            self.name, self.names, columns, places, own_notes, tuple(notes), self._original
+        )
 
-        def where(row: int) -> str:
-            return self.source.place(block.chunk.lines[row])
+    def _columns(
+        self, rows: Ints, positions: Sequence[int], like: Mapping[int, Column]
+    ) -> dict[int, Column]:
+        readings = {each: self._reading(each, like.get(each)) for each in positions}
+        figures = [position for position in positions if readings[position].kind != "labels"]
+        given = self._settings.decimal or self.source.decimal
+        mark = given or self._mark_in_head(figures)
+        cells = self.source.cells(rows, positions, mark, set(positions) - set(figures))
+        texts: dict[int, Texts] = {}
+        places, doubts = replace(self._places, lines=self._places.lines[rows]), {}
+        if not mark:
+            texts = {key: texts_of(cells.pop(key)) for key in figures if is_text(cells[key])}
+            usual = next((column.reading.decimal for column in like.values()), None)
+            mark = self._mark_in(texts.values()) or usual
+            doubts = {} if mark else self._doubts_about_mark(texts, places)
 
-        for values, tally in zip(block.values, self.tallies.values(), strict=True):
-            if isinstance(tally, Codebook):
-                values[:] = tally.add(next(texts), where)
-                continue
-            tally.add(summary := next(summaries), values)
-            if summary.findings.gaps and len(self._gaps) < MOST_GAPS:
-                self._gaps = self._gaps.union(summary.findings.gaps)
-        self.rows += len(block.chunk.lines)
-        self._totals.add(block)
+        def typed(position: int) -> Column:
+            reading = replace(readings[position], decimal=mark or ".")
+            own = texts.pop(position) if position in texts else cells.pop(position)
+            column = column_of(self.names.all[position], own, reading, places)
+            is_guess = mark == "," and not given
+            doubt = questions.about_tick_lists(column) if is_guess else doubts.get(position)
+            return replace(column, problem=doubt) if doubt and not column.problem else column
 
-    def _finish(self) -> None:
-        figures = [tally for tally in self.tallies.values() if isinstance(tally, FigureTally)]
-        self._totals.finish([tally for tally in figures if tally.column.kind == "number"])
-        refuted = []
-        for position, tally in self.tallies.items():
-            if isinstance(tally, FigureTally):
-                tally.finish(decimal_is_given=bool(self.settings.decimal or self.source.decimal))
-            else:
-                tally.finish()
-            if _is_surprised(tally) or (isinstance(tally, Codebook) and tally.refutes_survey):
-                refuted.append(position)
-        self._survey_whole(refuted)
+        typed_columns = (ordered_map if len(rows) > _MANY_ROWS else map)(typed, positions)
+        return dict(zip(positions, typed_columns, strict=True))
 
-    def _check(self, optional: Collection[int], chunk: Chunk | None = None) -> None:
-        """Raise a column's problem, unless a total or a fuller survey may do away with it."""
-        for position, tally in self.tallies.items():
-            if tally.problem and position not in optional:
-                if chunk and isinstance(tally, FigureTally):
-                    self._totals.look_at(chunk.rows())
-                    self._survey_whole([position])
-                raise tally.problem
+    def _reading(self, position: int, like: Column | None) -> Reading:
+        if like:
+            return replace(like.reading, kind=None if like.kind == "empty" else like.kind)
+        return Reading(
+            kind="labels" if position in self._categorical else None,
+            missing=self._settings.missing,
+            verbatim=position in self._verbatim,
+            date_order=self._settings.date_order,
+        )
 
-    def _survey_whole(self, positions: Collection[int]) -> None:
-        if not self._surveyed_whole.issuperset(positions):
-            self._surveyed_whole.update(positions)
-            raise ReadAgain
+    def _figures(self, decimal: str, rows: Ints, positions: Sequence[int]) -> Floats:
+        """With NaN for whatever is no number."""
+        reading = Reading("number", decimal=decimal)
+        places = replace(self._places, lines=self._places.lines[rows])
+        cells = self.source.cells(rows, positions, decimal, ())
+        values = np.empty((len(positions), len(rows)))
+        for row, position in zip(values, positions, strict=True):
+            row[:] = column_of("", cells.pop(position), reading, places).values
+        return values
 
+    def _first_cells(self, positions: Iterable[int]) -> Iterator[Texts]:
+        for position in positions:
+            yield Texts.of("".join(row.cells[position : position + 1]) for row in self._head)
 
-def _tally(column: Column, known_labels: Mapping[int, Sequence[str]]) -> Tally:
-    if column.kind == "labels":
-        return Codebook(column, known_labels.get(column.position, ()))
-    return FigureTally(column)
+    def _mark_in_head(self, positions: Sequence[int]) -> str | None:
+        """Between commas, a point is the decimal mark unless the first rows say otherwise."""
+        if self.source.delimiter is None:
+            return None
+        first_cells = list(self._first_cells(positions[:_MOST_VOTES]))
+        is_usual = self.source.delimiter == "," and any(
+            "?." in _marks(each) for each in first_cells
+        )
+        return self._mark_in(first_cells) or ("." if is_usual else None)
 
+    def _mark_in(self, columns: Iterable[Texts]) -> str | None:
+        """The decimal mark that most columns show first. Others may settle what they leave open."""
+        evidence = [marks for texts in columns if (marks := _marks(texts))]
+        shown = Counter(mark for marks in evidence for mark in islice(_shown(marks), 1))
+        if shown or not evidence or self.source.delimiter is None:
+            return max(shown, key=shown.__getitem__, default=None)
+        every = self._first_cells(range(len(self.source.header)))
+        elsewhere = {mark for texts in every for mark in _shown(_marks(texts))}
+        return elsewhere.pop() if len(elsewhere) == 1 else None
 
-def _is_surprised(tally: Tally) -> bool:
-    """Whether the pass met a problem that the survey did not."""
-    return tally.problem is not tally.column.problem
+    def _doubts_about_mark(
+        self, columns: Mapping[int, Texts], places: Places
+    ) -> dict[int, FitcheckError]:
+        """The objections to taking a point, where the file could as well mean a comma."""
+        risky = {None: "", ",": "", ";": ".,"}.get(self.source.delimiter, ",")
+        return {
+            key: questions.open_decimal_mark(self.names.all[key], texts[row], places.of(row), mark)
+            for key, texts in columns.items()
+            for mark in risky
+            if (row := _marks(texts).get(f"?{mark}")) is not None
+        }
+
+    def _left_out(self, kind: str, rows: Ints) -> Iterator[Note]:
+        for first in self.source.rows(rows[:1]) if len(rows) else ():
+            text = (self.source.delimiter or ",").join(first.cells)
+            yield left_out(kind, len(rows), first.line, text)
 
 
 @contextmanager
-def open_table(data: Data, wanted: Sequence[str], settings: Settings) -> Iterator[Table]:
-    """Open a table. `wanted` is what the user typed to name its columns: it finds the header."""
+def open_table(data: Data, wanted: Sequence[str], settings: Settings) -> Iterator[Reader]:
+    """`wanted` is what the user typed to name its columns: that finds the header."""
+    if isinstance(data, pd.DataFrame):
+        yield Reader(
+            "DataFrame", InMemory(data, settings.skip), settings, original=data.copy(deep=False)
+        )
+        return
+    if not isinstance(data, str | os.PathLike):
+        raise TypeError(f"expected a DataFrame or a path, not {type(data).__name__}")
     with ExitStack() as stack:
-        yield Table(open_source(data, settings, wanted, stack), name_of(data), settings)
+        file = File(data, stack)
+        with file.reading():
+            reader = Reader(file.name, _source(file, settings, wanted), settings, file.reading)
+        yield reader
+
+
+def name_of(data: Data) -> str:
+    return "DataFrame" if isinstance(data, pd.DataFrame) else file_name(data)
+
+
+def _source(file: File, settings: Settings, wanted: Sequence[str]) -> Source:
+    kind = file.format()
+    if kind == "workbook":
+        from fitcheck.reading.workbooks import from_workbook
+
+        return from_workbook(file.stream, settings, wanted)
+    if settings.sheet is not None:
+        raise FitcheckError(f"{file.name} is not a workbook.", "Leave out --sheet.")
+    if kind == "parquet":
+        return Parquet(file.stream, settings.skip)
+    if kind == "stata":
+        return from_stata(file.stream, settings.skip)
+    return Delimited(file.text(), file.copy_of, settings, wanted)
+
+
+def _count_units_rows(head: Sequence[Row], used: Collection[int], settings: Settings) -> int:
+    """Rows of units or longer names under the header. With no figure in use, they are no loss."""
+    for count, row in enumerate(head[:_MOST_HEADER_ROWS]):
+        rest = head[count + 1 :]
+        if len(rest) < _FEWEST_ROWS or row.line in settings.keep or not _is_header(row, rest, used):
+            return count
+    return _MOST_HEADER_ROWS
+
+
+def _is_header(row: Row, rest: Sequence[Row], used: Collection[int]) -> bool:
+    if any(is_figure(row.cells[position]) for position in used if position < len(row.cells)):
+        return False
+    below = typical_columns([other.cells for other in rest])
+    tops = [top for top, cells in zip(row.cells, below, strict=False) if are_figures(cells)]
+    is_censored = any(top.startswith(("<", ">")) for top in tops)
+    return sum(map(is_word, tops)) >= 2 and not is_censored
+
+
+def _marks(texts: Texts) -> dict[str, int]:
+    """What a column says of the decimal mark, if it holds numbers."""
+    evidence = numbers.decimal_evidence(texts) if len(texts.shapes) < _HEAD_CELLS else {}
+    return evidence if evidence and notation_of(texts) == "numbers" else {}
+
+
+def _shown(marks: Mapping[str, int]) -> list[str]:
+    return sorted(marks.keys() & {".", ","}, key=marks.__getitem__)
+
+
+def _without(rows: Ints, others: Ints) -> Ints:
+    return np.delete(rows, rows.searchsorted(others)) if len(others) else rows

@@ -3,10 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import codes
+from support import codes, ols
 
 import fitcheck
-from fitcheck.model.rows import sample
 
 DRAWS = 20
 
@@ -74,10 +73,10 @@ def effects(make, rows, **options):
     return [fitcheck.compare(frame, "y", ["x"], **options).models[0].effects[0] for frame in frames]
 
 
-@pytest.fixture(params=["all rows", "weights", "a sample"])
-def run(request, monkeypatch):
-    monkeypatch.setattr(sample, "MOST_ROWS", 6000)
-    rows = 10_000 if request.param == "a sample" else 200
+@pytest.fixture(params=["all rows", "weights", "many slices"])
+def run(request, blocks):
+    blocks(20_000)
+    rows = 10_000 if request.param == "many slices" else 200
     return lambda make: effects(make, rows, weights="w" if request.param == "weights" else None)
 
 
@@ -139,15 +138,14 @@ def test_the_interval_holds_the_true_r2_under_uneven_spread():
     assert 88 <= held <= 99
 
 
-def test_the_sample_does_not_depend_on_the_blocks(blocks, monkeypatch):
-    monkeypatch.setattr(sample, "MOST_ROWS", 3000)
-    frame, intervals = pd.DataFrame(noisy_label(np.random.default_rng(0), 20_000)), []
-    for size in (50_000, 10**7):
-        blocks(size)
-        intervals.append(
-            fitcheck.compare(frame.eval("y = y + (x == 'a')"), "y", ["x"]).models[0].r2_high
-        )
-    assert intervals[0] == pytest.approx(intervals[1], rel=1e-9)
+def test_doubts_see_every_row_of_a_large_table():
+    draw = np.random.default_rng(0)
+    x = np.tile([-1, 1], 200_000) * draw.normal(size=200_000).repeat(2)
+    frame = pd.DataFrame({"x": x, "y": 0.008 * x**2 + draw.normal(size=400_000)})
+    frame["y"] -= np.polyfit(frame.x, frame.y, 1)[0] * x
+    assert ols(frame, ["x", "I(x**2)"]).pvalues.iloc[-1] < 1e-7
+    (effect,) = fitcheck.compare(frame, "y", ["x"]).models[0].effects
+    assert (effect.verdict, effect.doubts[0].code) == ("flagged", "curve")
 
 
 def test_naming_the_time_of_a_panel_does_not_hide_its_groups():
@@ -168,10 +166,9 @@ def test_a_trend_that_the_feature_does_not_share_raises_no_doubt(run):
     assert sum(effect.verdict == "fragile" for effect in run(beside_a_trend)) <= 2
 
 
-def test_a_clustered_interval_does_not_depend_on_the_sample(monkeypatch):
+def test_a_clustered_interval_goes_by_the_clusters():
     frame = pd.DataFrame(schools(np.random.default_rng(0), 20_000)).eval("y = y + x")
-    whole = fitcheck.compare(frame, "y", ["x"], cluster="x").models[0]
-    monkeypatch.setattr(sample, "MOST_ROWS", 3000)
-    part = fitcheck.compare(frame, "y", ["x"], cluster="x").models[0]
-    assert (part.r2_low, part.r2_high) == pytest.approx((whole.r2_low, whole.r2_high))
-    assert whole.r2_high - whole.r2_low > 0.2
+    plain, clustered = (
+        fitcheck.compare(frame, "y", ["x"], cluster=c).models[0] for c in (None, "x")
+    )
+    assert clustered.r2_high - clustered.r2_low > 0.2 > 5 * (plain.r2_high - plain.r2_low)

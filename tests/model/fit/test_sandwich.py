@@ -5,7 +5,7 @@ from support import close, codes, ols, random_frame
 
 import fitcheck
 from fitcheck import FitcheckError
-from fitcheck.model.design import design
+from fitcheck.model import design
 
 KINDS = {
     "hc1": ({"se": "hc1"}, "HC1", {}),
@@ -23,7 +23,7 @@ def with_firms(seed):
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("seed", range(4))
 def test_equals_statsmodels(seed, kind, monkeypatch):
-    monkeypatch.setattr(design, "_SLICE_CELLS", 100)
+    monkeypatch.setattr(design, "SLICE_CELLS", 100)
     frame, weights = with_firms(seed), "w" if seed % 2 else None
     options, cov_type, settings = KINDS[kind]
     settings = {"groups": frame.firm} if kind == "cluster" else settings

@@ -14,7 +14,7 @@ def test_equals_refitting(seed, cv, blocks):
     blocks(900)
     frame, weights = random_frame(seed, rows=40), "w" if seed % 2 else None
     result = fitcheck.compare(frame, "y", ["a", "+g,b", "c,b"], cv=cv, seed=seed, weights=weights)
-    folds = np.arange(40) if cv == "loo" else randomness.folds(seed, cv, 0, 40)
+    folds = np.arange(40) if cv == "loo" else randomness.folds(seed, cv, 40)
     assert len(set(np.bincount(folds))) == 1
     for model in result.models:
         errors = pd.concat(
@@ -49,7 +49,7 @@ def average_effect(train, test):
 def test_a_label_seen_once_gets_the_average_effect(cv):
     frame = random_frame(0, rows=30)
     frame.loc[4, "g"] = "rare"
-    folds = np.arange(30) if cv == "loo" else randomness.folds(0, cv, 0, 30)
+    folds = np.arange(30) if cv == "loo" else randomness.folds(0, cv, 30)
     press = sum(
         ((test.y - average_effect(frame[folds != fold], test)) ** 2).sum()
         for fold, test in frame.groupby(folds)

@@ -10,7 +10,7 @@ from support import R2, close, codes, six_rows
 import fitcheck
 from fitcheck import FitcheckError
 from fitcheck.reading.cells import dates, numbers
-from fitcheck.reading.cells.shapes import encoded
+from fitcheck.reading.cells.shapes import Texts
 
 
 @pytest.mark.parametrize(
@@ -34,7 +34,7 @@ from fitcheck.reading.cells.shapes import encoded
     ],
 )
 def test_numbers(decimal, spellings):
-    assert list(numbers.parse(encoded(spellings), decimal).values) == list(spellings.values())
+    assert list(numbers.parse(Texts.of(spellings), decimal).values) == list(spellings.values())
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def test_numbers(decimal, spellings):
     ["1,5", "12,34", "0,123", "1,2345", "1.2.3", "3o", "1-2", "(3", "--4", "5²", "<5", "1_0"],
 )
 def test_not_numbers(text):
-    assert pd.isna(numbers.parse(encoded([text, "1,000"]), ".").values).tolist() == [True, False]
+    assert pd.isna(numbers.parse(Texts.of([text, "1,000"]), ".").values).tolist() == [True, False]
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_not_numbers(text):
     ],
 )
 def test_dates(text, iso):
-    assert dates.as_text(dates.parse(encoded([text]), "dmy")[0]) == iso
+    assert dates.as_text(dates.parse(Texts.of([text]), "dmy").days[0]) == iso
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ def test_dates(text, iso):
     ],
 )
 def test_days_and_times_that_do_not_exist(text):
-    assert np.isnan(dates.parse(encoded([text]), "ymd")[0])
+    assert np.isnan(dates.parse(Texts.of([text]), "ymd").days[0])
 
 
 @pytest.mark.parametrize(
@@ -98,7 +98,7 @@ def test_dates_as_python_spells_them(spelling):
     zone = datetime.timezone(datetime.timedelta(hours=-3.5 if "%z" in spelling else 0))
     epoch = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC).astimezone(zone)
     texts = [(epoch + datetime.timedelta(seconds=each)).strftime(spelling) for each in seconds]
-    assert dates.parse(encoded(texts), "dmy").tolist() == [each / 86_400 for each in seconds]
+    assert dates.parse(Texts.of(texts), "dmy").days.tolist() == [each / 86_400 for each in seconds]
 
 
 @pytest.mark.parametrize(

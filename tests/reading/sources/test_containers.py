@@ -2,7 +2,6 @@ import bz2
 import gzip
 import json
 import lzma
-import sys
 import zipfile
 
 import numpy as np
@@ -99,15 +98,11 @@ def test_standard_input(workbook):
         assert json.loads(done.stdout)["models"][0]["r2"] == close(R2)
 
 
-def test_parquet(tmp_path, blocks, monkeypatch):
+def test_parquet(tmp_path, blocks):
     blocks(800)
     frame = random_frame(0, gaps=0.05).astype({"g": "category"})
     frame.to_parquet(path := tmp_path / "a.parquet")
     assert r2(path, "a,g,h") == close(r2(frame, "a,g,h"))
-    monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
-    monkeypatch.delitem(sys.modules, "fitcheck.reading.sources.parquet")
-    with pytest.raises(FitcheckError, match="needs pyarrow"):
-        r2(path)
 
 
 def test_parquet_with_repeated_and_nested_names_and_a_total_row(tmp_path):
@@ -121,7 +116,7 @@ def test_parquet_with_repeated_and_nested_names_and_a_total_row(tmp_path):
     assert "total_row" in codes(result)
 
 
-def test_parquet_through_the_command_which_loads_pyarrow_late(tmp_path):
+def test_parquet_through_the_command(tmp_path):
     frame = random_frame(0, gaps=0.05).astype({"g": "category", "b": "float32[pyarrow]"})
     frame["c"] = pd.to_datetime(frame.c.round(3), unit="D", utc=True)
     frame["d"] = frame.d.astype(float).round().astype("Int64")

@@ -7,6 +7,8 @@ import pandas as pd
 
 from fitcheck.analysis.advice.evidence import STRONG, Evidence
 from fitcheck.analysis.results.models import Doubt
+from fitcheck.arrays import Ints
+from fitcheck.model.refit import Additions
 from fitcheck.model.terms.term import Term
 
 _MOST_CODES = 60
@@ -18,17 +20,20 @@ def doubts(evidence: Evidence, terms: Sequence[Term]) -> Iterator[tuple[Term, Do
     for term in terms:
         if not (variable := evidence.number_of(term)):
             continue
-        values = evidence.values(variable)
-        filling = evidence.fit.factor.specification.filling.values.get(variable)
-        first = values[:_FIRST_ROWS]
-        if np.mod(first[first != filling], 1).any():
+        first = evidence.frame.of(variable, slice(_FIRST_ROWS))
+        whole = first[first != evidence.study.filling.values.get(variable)]
+        if np.mod(whole, 1).any() or len(set(first)) > _MOST_CODES:
             continue
-        codes, distinct = pd.factorize(values)
-        counts = np.bincount(codes)
-        if 2 < len(distinct) <= _MOST_CODES and np.median(counts) >= _ROWS_PER_CODE:
-            # Centred, so that they cannot help by making up for a missing intercept.
-            indicators = (codes[:, None] == np.arange(len(distinct))) - counts / len(values)
-            indicators *= evidence.drawn.root_weights[:, None]
-            p = evidence.additions.joint_p(indicators)
+        codes, distinct = pd.factorize(evidence.frame.of(variable))
+        if 2 < len(distinct) <= _MOST_CODES and np.median(np.bincount(codes)) >= _ROWS_PER_CODE:
+            p = _as_labels(evidence, codes).joint_p()
             if p is not None and p < STRONG:
                 yield term, Doubt("codes", f"It helps as labels: try cat({term.name}).")
+
+
+def _as_labels(evidence: Evidence, codes: Ints) -> Additions:
+    """The indicators are centred, so that they cannot help by making up for a missing intercept."""
+    design = evidence.fit.qr.design
+    sums = design.sums_by(codes, evidence.frame.root_weights**2, design.blocks)
+    centring = np.eye(len(sums)) - sums[:, 0] / sums[:, 0].sum()
+    return Additions(evidence.fit, sums.T @ centring, centring.T * sums[:, 0] @ centring)

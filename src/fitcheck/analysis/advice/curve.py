@@ -7,9 +7,8 @@ import numpy as np
 from fitcheck.analysis.advice.evidence import STRONG, Evidence
 from fitcheck.analysis.results.models import Doubt
 from fitcheck.arrays import Floats
-from fitcheck.model.fit.refit import Added
-from fitcheck.model.terms.term import Term
-from fitcheck.tolerances import SPANNED
+from fitcheck.model.refit import Added
+from fitcheck.model.terms.term import Term, Variable
 
 _MOST_SQUARES = 40
 
@@ -27,30 +26,35 @@ def square_tests(evidence: Evidence, alone: bool = False) -> dict[Term, Added]:
 
     Where the features or the rows do not allow for all squares, the most promising are taken.
     """
-    terms = [term for term in evidence.fit.terms if evidence.number_of(term)]
-    room = min(_MOST_SQUARES, max(evidence.additions.df_resid // 2, 0))
-    if len(terms) > room:
-        residuals = evidence.drawn.residuals
-        terms = sorted(terms, key=lambda term: -abs(_bend(evidence, term) @ residuals))[:room]
-    squares = np.empty((len(evidence.drawn.residuals), len(terms)), order="F")
-    for column, term in enumerate(terms):
-        squares[:, column] = _bend(evidence, term)
-    test = evidence.additions.separately
-    found = [test(square[:, None])[0] for square in squares.T] if alone else test(squares)
-    return dict(zip(terms, found, strict=True))
+    fit, frame = evidence.fit, evidence.frame
+    terms = {term.variables[0]: term for term in fit.terms if evidence.number_of(term)}
+    scaling = {each: own for each, own in fit.qr.design.scaling.items() if each != frame.target}
+    if len(scaling) > _MOST_SQUARES:  # else all fits of the study share one pass
+        promising = sorted(terms, key=lambda each: -_promise(evidence, each))[:_MOST_SQUARES]
+        scaling = {variable: scaling[variable] for variable in promising}
+    if not scaling:
+        return {}
+    centres, scales = np.array(list(scaling.values())).T[:, :, None]
+
+    def squares(part: slice) -> Floats:
+        values = np.array([frame.of(variable, part) for variable in scaling])
+        values -= centres * fit.qr.intercept
+        values *= 1 / scales
+        values *= values
+        return values
+
+    additions = evidence.additions(tuple(scaling), squares)
+    columns = {terms[each]: column for column, each in enumerate(scaling) if each in terms}
+    single = {term: additions.separately([column])[0] for term, column in columns.items()}
+    if alone:
+        return single
+    chosen = sorted(single, key=lambda term: -single[term].share)[: fit.df_resid // 2]
+    return dict(zip(chosen, additions.separately([columns[term] for term in chosen]), strict=True))
 
 
-def _bend(evidence: Evidence, term: Term) -> Floats:
-    """What a square has beyond a straight line, at unit length. With two values, that is 0."""
-    values = evidence.values(term.variables[0])
-    centred = values - values.mean()
-    if not (size := np.abs(centred).max()):
-        return np.zeros(len(values))
-    centred /= size
-    square = centred * centred
-    whole = square @ square
-    square -= square.mean() + centred * (centred @ square / (centred @ centred))
-    if square @ square < SPANNED**2 * whole:
-        return np.zeros(len(square))
-    square *= evidence.drawn.root_weights
-    return np.asarray(square / np.linalg.norm(square))
+def _promise(evidence: Evidence, variable: Variable) -> float:
+    """How closely the residuals follow a square."""
+    centre, scale = evidence.fit.qr.design.scaling[variable]
+    square = np.square((evidence.frame.of(variable) - centre) / scale)
+    square = (square - square.mean()) * evidence.frame.root_weights
+    return float(abs(square @ evidence.residuals.values) / (np.linalg.norm(square) or 1))

@@ -45,7 +45,7 @@ def choice_notes(
 
 def model_notes(study: Study, models: Sequence[Model]) -> Iterator[Note]:
     """Figures that are negative or undefined, and features that need a word."""
-    if not study.factor.intercept:
+    if not study.qr.intercept:
         yield Note(
             "uncentred",
             "Without an intercept, R² is measured from 0 and not from the mean, so it cannot be "
@@ -126,7 +126,7 @@ def _negative(study: Study, models: Sequence[Model]) -> Iterator[Note]:
         if crowded
         else "the features have no straight-line link to the target"
     )
-    baseline = "using the mean" if study.factor.intercept else "predicting 0"
+    baseline = "using the mean" if study.qr.intercept else "predicting 0"
     yield Note(
         "negative_adj_r2",
         f"Adjusted R² is negative for {listed(model.name for model in worse)}, which is worse "

@@ -12,7 +12,7 @@ import pandas as pd
 from fitcheck.analysis.advice.evidence import Evidence
 from fitcheck.analysis.results.models import SIGNIFICANCE, Doubt, is_significant
 from fitcheck.arrays import Floats
-from fitcheck.model.fit.refit import Refit
+from fitcheck.model.refit import Refit
 from fitcheck.model.terms.term import Term, Variable
 
 _ROUNDS = 3
@@ -21,28 +21,29 @@ _FEWEST_SPARE_ROWS = 5
 
 
 def doubts(evidence: Evidence, terms: Sequence[Term]) -> Iterator[tuple[Term, Doubt]]:
-    time = evidence.study.layout.time
-    if not time or evidence.additions.df_resid < _FEWEST_SPARE_ROWS:
+    time, fit = evidence.structure.time, evidence.fit
+    if not time or fit.df_resid < _FEWEST_SPARE_ROWS:
         return
     clock = set(time.expression.columns())
     terms = [t for t in terms if not any(clock & set(v.expression.columns()) for v in t.variables)]
     if not terms:
         return
     trend = _trend(evidence, time)
-    trend_p = evidence.additions.joint_p(trend[:, None])
-    # The residuals stand in for the target, so coefficients are changes to the fit's effects.
-    added = [] if trend_p is None else [trend]
-    table = np.column_stack([evidence.drawn.columns, *added, evidence.drawn.residuals])
-    with_trend = Refit(table.T @ table, len(table) - table.shape[1] + 1)
-    has_memory = _has_memory(evidence, table @ np.r_[-with_trend.coefficients, 1])
-    if has_memory:
-        refit = _without_memory(evidence, table, with_trend)
+    additions = evidence.additions("trend", lambda part: trend[None, part])
+    trend_p = additions.joint_p()
+    # The residuals take the target's place, so coefficients are changes to the fit's effects.
+    added = [] if trend_p is None else [trend * evidence.frame.root_weights]
+    with_trend = _with_trend(evidence, added, additions.along)
+    memory = _Memory(evidence, added) if _may_remember(evidence) else None
+    has_memory = memory is not None and memory.correlation(with_trend) > _least_memory(evidence)
+    if memory and has_memory:
+        refit = memory.removed_from(with_trend)
     elif is_significant(trend_p):
         refit, terms = with_trend, _trending(evidence, terms, with_trend)
     else:
         return
     padding = ((0, len(added)), (0, 0))
-    effects = np.pad(evidence.fit.effects, padding[0]) + refit.coefficients
+    effects = np.pad(fit.effects, padding[0]) + refit.coefficients
     for term in terms:
         p = refit.covariance.test(effects, np.pad(evidence.directions(term), padding)).p
         if p is not None and p > SIGNIFICANCE:
@@ -50,9 +51,21 @@ def doubts(evidence: Evidence, terms: Sequence[Term]) -> Iterator[tuple[Term, Do
 
 
 def _trend(evidence: Evidence, time: Variable) -> Floats:
-    times = pd.Series(evidence.values(time)).interpolate(limit_direction="both").to_numpy()
-    trend = (times - times.mean()) * evidence.drawn.root_weights
-    return np.asarray(trend / (np.linalg.norm(trend) or 1))
+    times = evidence.frame.of(time)
+    if evidence.frame.columns[time].gaps:
+        times = pd.Series(times).interpolate(limit_direction="both").to_numpy()
+    trend = times - times.mean()
+    return np.asarray(trend / (np.linalg.norm(trend * evidence.frame.root_weights) or 1))
+
+
+def _with_trend(evidence: Evidence, added: Sequence[Floats], along: Floats) -> Refit:
+    """From the cross-products of Q, any trend, and the residuals."""
+    rank, others = evidence.fit.rank, [*added, evidence.residuals.values]
+    products = np.eye(rank + len(others))
+    products[rank:, rank:] = [[one @ other for other in others] for one in others]
+    if added:
+        products[:rank, rank] = products[rank, :rank] = along[:, 0]
+    return Refit(products, evidence.fit.df_resid - len(added))
 
 
 def _trending(evidence: Evidence, terms: Sequence[Term], with_trend: Refit) -> list[Term]:
@@ -62,30 +75,53 @@ def _trending(evidence: Evidence, terms: Sequence[Term], with_trend: Refit) -> l
     return [term for term, test in tests.items() if is_significant(test.p)]
 
 
-def _has_memory(evidence: Evidence, residuals: Floats) -> bool:
-    """Only one series can have it, and robust errors already allow for a short one."""
-    kind = evidence.study.errors.kind
-    if kind == "cluster" or not evidence.study.layout.is_one_series:
+def _may_remember(evidence: Evidence) -> bool:
+    """Only one series can have a memory, and taking out a trend only lessens it."""
+    if evidence.study.errors.kind == "cluster" or not evidence.structure.is_one_series:
         return False
-    chance = 1.645 / np.sqrt(len(residuals))
-    return bool(
-        evidence.neighbour_correlation(residuals) > (_TOO_SLOW_FOR_HAC if kind == "hac" else chance)
-    )
+    return evidence.neighbour_correlation > _least_memory(evidence) / 2
 
 
-def _without_memory(evidence: Evidence, table: Floats, refit: Refit) -> Refit:
-    later, earlier = evidence.neighbours(table)
-    count = len(later)
-    for _ in range(_ROUNDS):
-        memory = evidence.neighbour_correlation(table @ np.r_[-refit.coefficients, 1])
-        memory += (2 + 4 * memory) / count  # its known bias beside a trend
-        changes = later - min(memory, 1 - 1 / count) * earlier
-        refit = Refit(changes.T @ changes, count - table.shape[1] + 1)
-    return refit
+def _least_memory(evidence: Evidence) -> float:
+    """More than chance. Robust errors already allow for a short one."""
+    is_hac = evidence.study.errors.kind == "hac"
+    return _TOO_SLOW_FOR_HAC if is_hac else 1.645 / evidence.fit.qr.n**0.5
+
+
+class _Memory:
+    """The cross-products of each row and the one before, in Q, any trend and the residuals."""
+
+    def __init__(self, evidence: Evidence, added: Sequence[Floats]) -> None:
+        order, fit = evidence.structure.order, evidence.fit
+        others = np.array([*added, evidence.residuals.values])[:, order]
+        root_weights, design = evidence.frame.root_weights[order], fit.qr.design.take(order)
+        self._count, self._width = len(order) - 1, fit.rank + len(others)
+
+        def products(part: slice) -> Floats:
+            part = slice(max(part.start - 1, 0), part.stop)
+            rows = np.vstack([design.take(part).times(fit.to_columns), others[:, part]])
+            both = np.vstack(evidence.neighbours(rows, root_weights[part]))
+            return np.asarray(both @ both.T)
+
+        self._products = sum(map(products, design.slices(2 * self._width)), np.zeros(1))
+
+    def correlation(self, refit: Refit) -> float:
+        """Between neighbouring residuals."""
+        weights = np.kron(np.eye(2), np.r_[-refit.coefficients, 1])
+        (later, both), (_, earlier) = weights @ self._products @ weights.T
+        return float(both / (np.sqrt(abs(later * earlier)) or 1))
+
+    def removed_from(self, refit: Refit) -> Refit:
+        for _ in range(_ROUNDS):
+            memory = self.correlation(refit)
+            memory += (2 + 4 * memory) / self._count  # its known bias beside a trend
+            changes = np.kron([1, -min(memory, 1 - 1 / self._count)], np.eye(self._width))
+            refit = Refit(changes @ self._products @ changes.T, self._count - self._width + 1)
+        return refit
 
 
 def _message(evidence: Evidence, term: Term, time: Variable, has_memory: bool) -> str:
-    target = evidence.fit.factor.design.target.name
+    target = evidence.frame.target.name
     if not has_memory:
         return f"A shared trend may explain it: add {time.name}."
     if evidence.number_of(term):

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from fitcheck.analysis.advice.evidence import Evidence
-from fitcheck.analysis.results.models import SIGNIFICANCE, Doubt
-from fitcheck.model.fit.covariance import Covariance
-from fitcheck.model.fit.sandwich import Meat
+from fitcheck.analysis.results.models import SIGNIFICANCE, Doubt, is_significant
+from fitcheck.model.covariance import Covariance
+from fitcheck.model.sandwich import rowwise_meat
 from fitcheck.model.terms.term import Term
 
 _DOUBT = Doubt("uneven_spread", "Uneven spread may explain it: try --se hc3.")
@@ -17,19 +17,21 @@ def doubts(evidence: Evidence, terms: Sequence[Term]) -> Iterator[tuple[Term, Do
     """It must be significant with HC3 errors too."""
     if evidence.study.errors.kind != "classical":
         return
-    fit, rows = evidence.fit, evidence.rows
+    fit, residuals = evidence.fit, evidence.residuals
     # A row of leverage 1 shows nothing of its error, so it gets the usual one.
-    errors = np.where(rows.is_pinned, np.sqrt(fit.variance), rows.loo_errors)
-    errors *= np.sqrt(evidence.sample.stands_for)
-    directions = [evidence.directions(term) for term in terms]
-    tested = np.hstack(directions)
-    sums = Meat(tested.shape[1])
-    for part in rows.slices():
-        sums.add(rows.columns[part] @ tested * errors[part, None])
-    meat = sums.finish()
+    errors = np.where(residuals.is_pinned, np.sqrt(fit.variance), residuals.loo_errors)
+    # No variance can pass the largest squared error, so a strong feature needs no further look.
+    worst = Covariance(float(max(errors.max(), -errors.min())) ** 2, fit.df_resid)
+    directions = {term: evidence.directions(term) for term in terms}
+    terms = [t for t in terms if not is_significant(worst.test(fit.effects, directions[t]).p)]
+    if not terms:
+        return
+    tested = np.hstack([directions[term] for term in terms])
+    meat = rowwise_meat(fit, fit.to_columns @ tested, errors)
     effects, start = fit.effects @ tested, 0
-    for term, basis in zip(terms, directions, strict=True):
-        part = slice(start, start := start + basis.shape[1])
-        p = Covariance(meat[part, part], fit.df_resid).test(effects[part], np.eye(basis.shape[1])).p
+    for term in terms:
+        width = directions[term].shape[1]
+        own = slice(start, start := start + width)
+        p = Covariance(meat[own, own], fit.df_resid).test(effects[own], np.eye(width)).p
         if p is not None and p > SIGNIFICANCE:
             yield term, _DOUBT

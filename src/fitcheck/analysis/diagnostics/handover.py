@@ -1,60 +1,46 @@
 """The model as a statsmodels result, for whatever fitcheck does not do."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from statsmodels.regression.linear_model import OLS, WLS
 
-from fitcheck.batch import joined
-from fitcheck.model.fit.coefficients import AsWritten
-from fitcheck.model.fit.fit import Fit
-from fitcheck.model.fit.sandwich import Errors
-from fitcheck.model.rows.cases import Cases
-from fitcheck.model.rows.splits import Layout
-from fitcheck.reading.sources.frames import FIRST_LINE
-from fitcheck.spool import Spool
+from fitcheck.analysis.study.study import Study
+from fitcheck.arrays import Ints
+from fitcheck.model.coefficients import AsWritten
+from fitcheck.model.fit import Fit
+from fitcheck.reading.column import FIRST_LINE
 
 
-@dataclass(frozen=True)
-class Handover:
-    """`index` is that of the DataFrame, if the rows came from one."""
+def statsmodels_result(study: Study, fit: Fit) -> Any:
+    """Fitted by statsmodels on the terms as written, in the user's units."""
+    rows = study.structure.order if study.errors.kind == "hac" else np.arange(fit.qr.n)
+    design, written, original = fit.qr.design.take(rows), AsWritten(fit), study.made.table.original
+    frame = design.frame
+    index = frame.rows if original is None else original.index[study.line_of(rows) - FIRST_LINE]
+    unweighted = replace(design, frame=replace(frame, weights=None))
+    columns = unweighted.times(fit.to_columns).T @ written.columns
+    columns[:, : fit.qr.intercept] = 1
+    exog = pd.DataFrame(columns, index, written.names)
+    endog = pd.Series(frame.of(frame.target), index, name=frame.target.name)
+    if frame.weights:
+        model = WLS(endog, exog, frame.of(frame.weights), hasconst=fit.qr.intercept)
+    else:
+        model = OLS(endog, exog, hasconst=fit.qr.intercept)
+    # Its own count of columns goes by their sizes, and would drop year³ or a Unix time.
+    model.df_model, model.df_resid = float(fit.df_model), float(fit.df_resid)
+    return model.fit(method="qr", use_t=True, **_covariance(study, rows))
 
-    fit: Fit
-    errors: Errors
-    layout: Layout
-    fitted_rows: Spool[Cases]
-    index: pd.Index | None
 
-    def result(self) -> Any:
-        """Fitted by statsmodels on the terms as written, in the user's units."""
-        cases, design = joined(list(self.fitted_rows)), self.fit.factor.design
-        if self.errors.kind != "hac":  # which needs them in time order
-            cases = cases.take(cases.lines.argsort(kind="stable"))
-        index = cases.positions if self.index is None else self.index[cases.lines - FIRST_LINE]
-        written = AsWritten(self.fit)
-        columns = self.fit.project(cases, weighted=False).columns @ written.columns
-        columns[:, : self.fit.factor.intercept] = 1
-        exog = pd.DataFrame(columns, index, written.names)
-        endog = pd.Series(cases.of(design.target), index, name=design.target.name)
-        has_constant = self.fit.factor.intercept
-        if design.weights:
-            model = WLS(endog, exog, cases.of(design.weights), hasconst=has_constant)
-        else:
-            model = OLS(endog, exog, hasconst=has_constant)
-        # Its own count of columns goes by their sizes, and would drop year³ or a Unix time.
-        model.df_model, model.df_resid = float(self.fit.df_model), float(self.fit.df_resid)
-        return model.fit(method="qr", use_t=True, **self._covariance(cases))
-
-    def _covariance(self, cases: Cases) -> dict[str, Any]:
-        match self.errors.kind:
-            case "classical":
-                return {}
-            case "cluster":
-                groups = self.layout.clusters_of(cases).astype(np.int64)
-                return {"cov_type": "cluster", "cov_kwds": {"groups": groups}}
-            case "hac":
-                settings = {"maxlags": self.errors.lags, "use_correction": True}
-                return {"cov_type": "HAC", "cov_kwds": settings}
-        return {"cov_type": self.errors.kind.upper()}
+def _covariance(study: Study, rows: Ints) -> dict[str, Any]:
+    match study.errors.kind:
+        case "classical":
+            return {}
+        case "cluster":
+            return {"cov_type": "cluster", "cov_kwds": {"groups": study.structure.clusters[rows]}}
+        case "hac":
+            settings = {"maxlags": study.errors.lags, "use_correction": True}
+            return {"cov_type": "HAC", "cov_kwds": settings}
+    return {"cov_type": study.errors.kind.upper()}

@@ -6,15 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr
 
+from fitcheck.analysis.advice.evidence import Evidence
 from fitcheck.analysis.results.models import SIGNIFICANCE
-from fitcheck.analysis.study.study import Study
-from fitcheck.arrays import Floats, Ints
-from fitcheck.batch import joined
-from fitcheck.model.fit.fit import Fit, Projection
-from fitcheck.model.rows.cases import Cases
+from fitcheck.arrays import Floats, largest
+from fitcheck.model.fit import Fit
 from fitcheck.notes import Note, counted, listed
-from fitcheck.reading.cells import dates
-from fitcheck.threads import ordered_map
+from fitcheck.reading.column import Column
 from fitcheck.tolerances import NO_VARIANCE
 
 _LISTED = 5
@@ -45,27 +42,21 @@ class Influence:
     pinned: int = 0
 
 
-def influence_of(study: Study, fit: Fit) -> Influence:
-    """From all rows, in one pass."""
+def influence_of(evidence: Evidence) -> Influence:
+    fit, residuals = evidence.fit, evidence.residuals
     if not fit.rss:
         return Influence()
-    design = fit.factor.design
 
-    def candidates(cases: Cases) -> tuple[Cases, int]:
-        rows = fit.project(cases)
-        chosen = np.unique(np.concatenate(_rankings(rows)))
-        return cases.take(chosen), int(np.count_nonzero(rows.is_pinned))
+    def first(sizes: Floats) -> list[InfluentialRow]:
+        rows = largest(np.where(residuals.is_pinned, -1, sizes), _LISTED)
+        return [_row(evidence, row) for row in rows[~residuals.is_pinned[rows]].tolist()]
 
-    parts = (part for cases in study.fitted_rows for part in design.slices(cases, fit.rank))
-    found, pinned = zip(*ordered_map(candidates, parts), strict=True)
-    cases = joined(found)
-    cases = cases.take(cases.lines.argsort())
-    rows = fit.project(cases)
-    by_cooks, by_error, of_leverage_one = (
-        [_row(fit, cases, rows, number) for number in ranking] for ranking in _rankings(rows)
-    )
+    by_cooks = first(residuals.loo_errors**2 * residuals.leverage)
+    by_error = first(residuals.loo_errors * residuals.values)
+    pinned = np.flatnonzero(residuals.is_pinned)
+    of_leverage_one = [_row(evidence, row) for row in pinned[:_LISTED].tolist()]
     outliers = {row.line: row for row in [*by_error, *by_cooks] if _is_outlier(row, fit)}
-    return Influence((*by_cooks, *of_leverage_one), tuple(outliers.values()), sum(pinned))
+    return Influence((*by_cooks, *of_leverage_one), tuple(outliers.values()), len(pinned))
 
 
 def influence_notes(influence: Influence, is_hc3: bool) -> Iterator[Note]:
@@ -94,48 +85,26 @@ def influence_notes(influence: Influence, is_hc3: bool) -> Iterator[Note]:
         yield Note("studentized_undefined", message)
 
 
-def _rankings(rows: Projection) -> tuple[Ints, Ints, Ints]:
-    """The first few rows by Cook's distance, by studentized residual, and of leverage 1."""
-    free = np.flatnonzero(~rows.is_pinned)
-    errors = rows.loo_errors[free]
-    by_cooks = _largest(errors**2 * rows.leverage[free])
-    by_error = _largest(errors * rows.residuals[free])
-    return free[by_cooks], free[by_error], np.flatnonzero(rows.is_pinned)[:_LISTED]
-
-
-def _largest(values: Floats) -> Ints:
-    """The earliest comes first on a tie."""
-    rows = np.arange(len(values))
-    if len(values) > _LISTED:
-        rows = np.flatnonzero(values >= np.partition(values, -_LISTED)[-_LISTED])
-    return rows[(-values[rows]).argsort(kind="stable")[:_LISTED]]
-
-
-def _row(fit: Fit, cases: Cases, rows: Projection, number: int) -> InfluentialRow:
-    leverage, studentized, cooks = min(float(rows.leverage[number]), 1.0), None, None
-    if not rows.is_pinned[number]:
-        internal = float(rows.residuals[number] / np.sqrt(fit.variance * (1 - leverage)))
-        cooks = float(fit.cooks_distances(rows.residuals[number], leverage))
+def _row(evidence: Evidence, row: int) -> InfluentialRow:
+    fit, residual = evidence.fit, evidence.residuals.values[row]
+    leverage, studentized, cooks = min(float(evidence.residuals.leverage[row]), 1.0), None, None
+    if not evidence.residuals.is_pinned[row]:
+        internal = float(residual / np.sqrt(fit.variance * (1 - leverage)))
+        cooks = float(fit.cooks_distances(residual, leverage))
         rest = fit.df_resid - internal**2
         if fit.df_resid > 1 and rest > NO_VARIANCE * fit.df_resid:
             studentized = internal * float(np.sqrt((fit.df_resid - 1) / rest))
-    line, position = int(cases.lines[number]), int(cases.positions[number])
-    return InfluentialRow(line, position, leverage, studentized, cooks, _values(fit, cases, number))
+    made, position = evidence.study.made, int(evidence.frame.rows[row])
+    variables = [made.recipe.target, *made.recipe.features]
+    values = {each.name: _value(made.columns[each], position) for each in variables}
+    line = int(made.table.places.lines[position])
+    return InfluentialRow(line, position, leverage, studentized, cooks, values)
 
 
-def _values(fit: Fit, cases: Cases, number: int) -> dict[str, float | str]:
-    specification = fit.factor.specification
-    recipe = specification.recipe
-    found: dict[str, float | str] = {}
-    for variable in [recipe.target, *recipe.features]:
-        value = found[variable.name] = float(cases.of(variable)[number])
-        if (marker := specification.filling.markers.get(variable)) and cases.of(marker)[number]:
-            found[variable.name] = "gap"
-        elif variable in specification.labels:
-            found[variable.name] = specification.labels[variable][value]
-        elif recipe.kinds[variable] == "date":
-            found[variable.name] = dates.as_text(value)
-    return found
+def _value(column: Column, position: int) -> float | str:
+    if np.isnan(value := float(column.values[position])):
+        return "gap"
+    return column.label(value) if column.is_categorical or column.kind == "date" else value
 
 
 def _is_outlier(row: InfluentialRow, fit: Fit) -> bool:
@@ -143,8 +112,8 @@ def _is_outlier(row: InfluentialRow, fit: Fit) -> bool:
     if row.cooks_d is None or fit.df_resid < 2:
         return False
     size = np.inf if row.studentized is None else abs(row.studentized)
-    is_far = 2 * fit.factor.n * stdtr(fit.df_resid - 1, -size) < SIGNIFICANCE
-    has_labels = bool(fit.factor.specification.labels)
+    is_far = 2 * fit.qr.n * stdtr(fit.df_resid - 1, -size) < SIGNIFICANCE
+    has_labels = bool(fit.qr.design.levels)
     return bool(is_far or (row.cooks_d > _DOMINANT_COOKS and (size > _FAR_OFF or not has_labels)))
 
 

@@ -4,10 +4,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtri
 
 from fitcheck.analysis.advice.evidence import Evidence
-from fitcheck.arrays import Floats, Ints
+from fitcheck.arrays import Floats, Ints, largest
 from fitcheck.model import randomness
 from fitcheck.model.terms.term import Term, Variable
 
@@ -27,7 +28,7 @@ class Values:
 
 @dataclass(frozen=True)
 class Points:
-    """Random rows and the most extreme ones. The quantiles are of all sampled residuals."""
+    """Random rows and the most extreme ones. The quantiles are of all residuals."""
 
     lines: Ints
     actual: Floats
@@ -43,26 +44,25 @@ class Points:
 
 def points_of(evidence: Evidence, terms: Sequence[Term], outliers: Collection[int]) -> Points:
     """`terms` come with the most important first, and `outliers` are lines."""
-    fit, cases = evidence.fit, evidence.sample.cases
-    residuals = evidence.rows.residuals if fit.rss else np.zeros(len(cases))
-    is_outlier = np.isin(cases.lines, list(outliers))
-    rows = np.union1d(residuals.argsort()[_spread_over(len(cases))], np.flatnonzero(is_outlier))
-    errors = residuals[rows] / evidence.rows.root_weights[rows] * fit.factor.scale
-    actual = cases.of(fit.factor.design.target)[rows]
-    fair = np.sort(residuals[evidence.sample.is_drawn])
-    ranks = _spread_over(len(fair))
-    time = evidence.study.layout.time
+    fit, frame, time = evidence.fit, evidence.frame, evidence.structure.time
+    residuals = evidence.residuals.values if fit.rss else np.zeros(len(frame))
+    lines, ranks = evidence.study.line_of(np.arange(len(frame))), _spread_over(len(frame))
+    extremes = [largest(sign * residuals, _EXTREMES) for sign in (1, -1)]
+    is_outlier = np.isin(lines, list(outliers))
+    rows = np.unique(np.r_[randomness.picks(len(frame)), *extremes, np.flatnonzero(is_outlier)])
+    errors = residuals[rows] / frame.root_weights[rows] * fit.qr.scale
+    actual = frame.of(frame.target, rows)
     variables = dict.fromkeys(
         each for term in terms if fit.columns[term] for each in term.variables
     )
     features = [variable for variable in variables if variable != time][:_MOST_PANELS]
     return Points(
-        lines=cases.lines[rows],
+        lines=lines[rows],
         actual=actual,
         fitted=actual - errors,
         residuals=errors,
-        normal_quantiles=ndtri((ranks + 0.5) / len(fair)),
-        residual_quantiles=fair[ranks] / (fair.std() or 1),
+        normal_quantiles=ndtri((ranks + 0.5) / len(frame)),
+        residual_quantiles=np.sort(residuals)[ranks] / (residuals.std() or 1),
         features=tuple(_values(evidence, variable, rows) for variable in features),
         time=_values(evidence, time, rows) if time else None,
         outliers=np.flatnonzero(is_outlier[rows]),
@@ -72,15 +72,14 @@ def points_of(evidence: Evidence, terms: Sequence[Term], outliers: Collection[in
 def _spread_over(count: int) -> Ints:
     """Random ranks, and those at both ends."""
     ends = np.arange(min(_EXTREMES, count))
-    drawn = randomness.lowest(randomness.tickets(0, 0, count))
+    drawn = randomness.picks(count)
     return np.union1d(drawn, np.r_[ends, count - 1 - ends])
 
 
 def _values(evidence: Evidence, variable: Variable, rows: Ints) -> Values:
-    specification = evidence.fit.factor.specification
-    values = evidence.sample.cases.of(variable)[rows]
-    if labels := specification.labels.get(variable):
-        places = {code: float(place) for place, code in enumerate(labels)}
-        values = np.array([places[code] for code in values.tolist()])
-        return Values(variable.name, values, tuple(labels.values()), False)
-    return Values(variable.name, values, (), specification.recipe.kinds[variable] == "date")
+    column, values = evidence.frame.columns[variable], evidence.frame.of(variable, rows)
+    if not column.is_categorical:
+        return Values(variable.name, values, (), column.kind == "date")
+    labels = column.in_order(np.unique(evidence.frame.of(variable)).tolist())
+    places = pd.Index(labels).get_indexer(pd.Index(values)).astype(float)
+    return Values(variable.name, places, tuple(map(column.label, labels)), False)

@@ -1,1 +1,1 @@
-"""The parts of `predict`, and the accuracy of any predictions."""
+"""The parts of `predict`."""

@@ -4,13 +4,13 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from fitcheck.analysis.results.estimates import Estimate
-from fitcheck.analysis.results.models import Model
+from fitcheck.analysis.results.estimates import Estimate, estimates_of
+from fitcheck.analysis.results.models import Model, is_significant
 from fitcheck.analysis.results.result import NOT_IN_JSON, Result, plain
 from fitcheck.analysis.results.validation import TestRows
-from fitcheck.analysis.study.counts import RowCounts
+from fitcheck.analysis.study.selection import RowCounts
 from fitcheck.analysis.study.study import Study
-from fitcheck.notes import Note
+from fitcheck.notes import Note, listed
 from fitcheck.tolerances import TIE
 
 FIGURES = {
@@ -40,6 +40,15 @@ class Nested:
     f: float | None
     wald_f: float | None
     p: float | None
+
+
+@dataclass(frozen=True)
+class Rival:
+    """From the fit of both models' features together: the p of what each adds to the other."""
+
+    model: str
+    p_best_adds: float | None
+    p_rival_adds: float | None
 
 
 @dataclass(frozen=True)
@@ -110,16 +119,16 @@ class ModelSet(Judged):
 
 def setting_of(study: Study) -> dict[str, Any]:
     """The fields of `Setting`."""
-    recipe, time = study.plan.recipe, study.layout.time
+    recipe, time = study.made.recipe, study.structure.time
     return {
-        "source": study.shaping.table.name,
+        "source": study.made.table.name,
         "target": recipe.target.name,
         "weights": recipe.weights.name if recipe.weights else None,
-        "intercept": study.factor.intercept,
+        "intercept": study.qr.intercept,
         "where": tuple(each.name for each in recipe.filters),
         "time": time.name if time else None,
         "cluster": recipe.cluster.name if recipe.cluster else None,
-        "clusters": study.layout.clusters or None,
+        "clusters": study.structure.cluster_count or None,
         "rows": study.rows,
     }
 
@@ -172,3 +181,28 @@ def nested_tests(estimates: Sequence[Estimate], extends: Mapping[str, str]) -> I
 def nested_test(inner: Estimate, outer: Estimate, added: Sequence[str] = ()) -> Nested:
     added = added or [term.name for term in outer.terms if not term.monomials <= inner.span]
     return Nested(inner.name, outer.name, tuple(added), **vars(outer.beyond(inner.fit)))
+
+
+def rivals_of(study: Study, best: Estimate, estimates: Sequence[Estimate]) -> tuple[Rival, ...]:
+    """Encompassing tests: does the best model really beat one that is not nested with it?"""
+    others = [each for each in estimates if not (each.span <= best.span or best.span <= each.span)]
+    unions = {each.name: list(dict.fromkeys([*best.terms, *each.terms])) for each in others}
+    return tuple(
+        Rival(rival.name, union.beyond(rival.fit).p, union.beyond(best.fit).p)
+        for rival, union in zip(others, estimates_of(study, unions), strict=True)
+    )
+
+
+def rival_notes(best: str, rivals: Sequence[Rival]) -> Iterator[Note]:
+    tested = [rival for rival in rivals if rival.p_best_adds is not None]
+    beaten = [rival for rival in tested if is_significant(rival.p_best_adds)]
+    if close := [rival.model for rival in tested if rival not in beaten]:
+        yield Note("close_rival", f"The lead of {best} over {listed(close)} could be chance.")
+    if useful := [rival.model for rival in beaten if is_significant(rival.p_rival_adds)]:
+        yield Note(
+            "useful_rival",
+            f"{best} is ahead, but lacks something found in {listed(useful)}: try their features "
+            "together.",
+        )
+    if clear := [rival.model for rival in beaten if rival.model not in useful]:
+        yield Note("clear_win", f"{best} clearly beats {listed(clear)}.")

@@ -8,9 +8,9 @@ from fitcheck import metrics
 from fitcheck.analysis.results.models import Change
 from fitcheck.analysis.study.study import Study
 from fitcheck.arrays import Floats
-from fitcheck.model.fit.covariance import Covariance, Test, f_p_value
-from fitcheck.model.fit.fit import Fit, fits_of
-from fitcheck.model.fit.sandwich import covariances
+from fitcheck.model.covariance import Covariance, Test, f_p_value
+from fitcheck.model.fit import Fit, fits_of
+from fitcheck.model.sandwich import covariances
 from fitcheck.model.terms.term import Monomial, Term
 
 
@@ -30,13 +30,13 @@ class Estimate:
     @cached_property
     def r2(self) -> float:
         fit = self.fit
-        return max(metrics.r2(fit.rss, fit.factor.tss), 0.0) if fit.df_model else 0.0
+        return max(metrics.r2(fit.rss, fit.qr.tss), 0.0) if fit.df_model else 0.0
 
     def adjusted(self, gain: float = 0, df: int = 0) -> float | None:
         """Adjusted R², or what it would be without this gain and these degrees of freedom."""
-        factor = self.fit.factor
-        r2 = self.r2 - gain / factor.tss
-        return metrics.adjusted_r2(r2, factor.n, self.fit.df_model - df, factor.intercept)
+        qr = self.fit.qr
+        r2 = self.r2 - gain / qr.tss
+        return metrics.adjusted_r2(r2, qr.n, self.fit.df_model - df, qr.intercept)
 
     def along(self, directions: Floats) -> Change:
         return self._change(self.fit.gain(directions), directions.shape[1], lambda: directions)
@@ -59,10 +59,10 @@ class Estimate:
             test = Test(f, f_p_value(f, df, fit.df_resid))
         else:
             test = self.covariance.test(fit.effects, directions())
-        return Change(df, gain / fit.factor.tss, delta_adj_r2, f, *test)
+        return Change(df, gain / fit.qr.tss, delta_adj_r2, f, *test)
 
 
 def estimates_of(study: Study, models: Mapping[str, Sequence[Term]]) -> list[Estimate]:
-    fits = fits_of(study.factor, list(models.values()))
-    found = covariances(fits, study.errors, study.layout, study.fitted_rows)
+    fits = fits_of(study.qr, list(models.values()))
+    found = covariances(fits, study.errors, study.structure)
     return list(map(Estimate, models, models.values(), fits, found))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from fitcheck.model.fit.coefficients import Coefficient as Coefficient
+from fitcheck.model.coefficients import Coefficient as Coefficient
 from fitcheck.tolerances import SAME_FIGURE
 
 Verdict = Literal["flagged", "weak", "helps", "fragile", "redundant", "contained", "undefined"]

@@ -19,14 +19,13 @@ from fitcheck.analysis.results.models import (
 )
 from fitcheck.analysis.results.validation import Validation
 from fitcheck.analysis.study.study import Study
-from fitcheck.model.fit.fit import projections
-from fitcheck.model.fit.interval import r2_interval
-from fitcheck.model.rows.sample import MOST_CELLS, Sample
+from fitcheck.arrays import Floats
+from fitcheck.model.fit import fit_of, residuals_of
+from fitcheck.model.interval import Jackknife
 from fitcheck.model.terms.term import Term
 
 MOST_FEATURES_IN_DETAIL = 100
 _TWIN = 0.7
-_CELLS_FOR_ALL_MODELS = 4 * MOST_CELLS
 
 
 def figures_of(estimates: Sequence[Estimate], validation: Validation) -> tuple[Model, ...]:
@@ -44,12 +43,13 @@ def in_detail(
 ) -> tuple[Model, ...]:
     """Add effects, doubts and intervals to the models of these names, or to all."""
     chosen = [each for each in estimates if names is None or each.name in names]
-    sample = _sample_for(study, chosen)
-    rows = projections([each.fit for each in chosen], sample.cases)
+    residuals = residuals_of([fit_of(study.qr, []), *(each.fit for each in chosen)])
+    jackknife = Jackknife(next(residuals), study.errors, study.structure)
     found = {model.name: model for model in models}
-    for estimate, projection in zip(chosen, rows, strict=True):
-        evidence = Evidence(study, estimate.fit, sample, projection)
-        found[estimate.name] = _detailed(found[estimate.name], estimate, evidence)
+    shared: dict[object, tuple[Floats, Floats]] = {}
+    for estimate, own in zip(chosen, residuals, strict=True):
+        evidence = Evidence(study, estimate.fit, own, shared)
+        found[estimate.name] = _detailed(found[estimate.name], estimate, evidence, jackknife)
     return tuple(found.values())
 
 
@@ -59,17 +59,9 @@ def worth_detail(models: Sequence[Model], best: str | None) -> set[str]:
     return {model.name for model in models if is_short or model.name == best}
 
 
-def _sample_for(study: Study, estimates: Sequence[Estimate]) -> Sample:
-    widest = max((len(each.fit.triangle.kept) for each in estimates), default=1)
-    width = max(widest, len(study.factor.design.scaling))
-    all_columns = max(sum(each.fit.rank for each in estimates), 1)
-    cells = min(MOST_CELLS, _CELLS_FOR_ALL_MODELS * width / all_columns)
-    return study.sample.within(width, cells)
-
-
 def _figures(estimate: Estimate, validated: dict[str, Any]) -> Model:
     fit, overall = estimate.fit, estimate.overall()
-    likelihood = (fit.rss, fit.factor.n, fit.rank, fit.factor.log_weights)
+    likelihood = (fit.rss, fit.qr.n, fit.rank, fit.qr.log_weights)
     return Model(
         name=estimate.name,
         features=tuple([term.name for term in estimate.terms]),
@@ -80,7 +72,7 @@ def _figures(estimate: Estimate, validated: dict[str, Any]) -> Model:
         r2_low=None,
         r2_high=None,
         rss=fit.rss,
-        rmse=metrics.rmse(fit.rss, fit.factor.n),
+        rmse=metrics.rmse(fit.rss, fit.qr.n),
         sigma=metrics.sigma(fit.rss, fit.df_resid),
         aic=metrics.aic(*likelihood),
         aicc=metrics.aicc(*likelihood),
@@ -95,20 +87,12 @@ def _figures(estimate: Estimate, validated: dict[str, Any]) -> Model:
     )
 
 
-def _detailed(model: Model, estimate: Estimate, evidence: Evidence) -> Model:
-    study = evidence.study
+def _detailed(model: Model, estimate: Estimate, evidence: Evidence, jackknife: Jackknife) -> Model:
     effects = {term: _effect(estimate, term, evidence) for term in estimate.terms}
     flagged = [term for term, effect in effects.items() if effect.verdict == "flagged"]
     low = high = None
     if model.f is not None and model.adj_r2 is not None:
-        low, high = r2_interval(
-            estimate.fit,
-            model.adj_r2,
-            evidence.rows,
-            evidence.sample,
-            study.errors,
-            estimate.covariance,
-        )
+        low, high = jackknife.interval(estimate.fit, model.adj_r2, evidence.residuals)
     return replace(
         model,
         r2_low=low,

@@ -1,1 +1,1 @@
-"""What every command that fits shares: from a call and a table to one factor."""
+"""What every command that fits shares: from a call and a table to one QR."""

@@ -6,12 +6,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal, cast
 
-from fitcheck.analysis.study.checking import whole_number
-from fitcheck.errors import FitcheckError
-from fitcheck.model.fit.sandwich import ErrorKind
+from fitcheck.errors import FitcheckError, one_of, whole_number
+from fitcheck.model.sandwich import ErrorKind
 from fitcheck.notes import quoted
-from fitcheck.reading.options import ReadOptions, Settings, as_texts, one_of
-from fitcheck.reading.sources.opening import Data
+from fitcheck.reading.options import ReadOptions, Settings, as_texts
+from fitcheck.reading.table import Data
 
 MAX_FOLDS = 1_000
 MAX_LAGS = 10_000

@@ -1,21 +1,32 @@
-"""From typed models to their terms, and the recipe that makes their rows."""
+"""From typed models to their terms, on a table that has been read for them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import count, islice
 
-from fitcheck.analysis.study.checking import whole_number
-from fitcheck.analysis.study.other_columns import OtherColumns
-from fitcheck.analysis.study.shaping import Shaping, require_numbers
-from fitcheck.errors import FitcheckError
-from fitcheck.model.rows.recipe import Recipe
+from fitcheck.analysis.study.options import Options
+from fitcheck.analysis.study.recipe import (
+    Made,
+    Recipe,
+    columns_in,
+    make,
+    read_for,
+    recipe_of,
+    require_numbers,
+    scope_of,
+)
+from fitcheck.analysis.study.usable import objection_to_labels, unpromising, unusable
+from fitcheck.errors import FitcheckError, whole_number
+from fitcheck.limits import MAX_MODEL_COLUMNS, too_many_columns
+from fitcheck.model.frame import Filling
 from fitcheck.model.terms.expression import Expression, column_node
-from fitcheck.model.terms.lists import Features, NamedModel, parse_models
+from fitcheck.model.terms.lists import Features, parse_models
 from fitcheck.model.terms.term import Term, Variable, plain_term, variable_of
 from fitcheck.model.terms.tokens import Scope
-from fitcheck.notes import quoted
-from fitcheck.reading.column import Column
-from fitcheck.reading.limits import MAX_MODEL_COLUMNS, too_many_columns
+from fitcheck.notes import Note, listed, quoted
+from fitcheck.reading.options import as_texts
+from fitcheck.reading.table import Reader, Table
 
 
 @dataclass(frozen=True)
@@ -26,88 +37,116 @@ class Request:
     models: Sequence[tuple[str | None, Features]]
     keep: Features | None = None
     noise: int = 0
-    keeps_rows: bool = False
-    """Whether the command itself goes through the fitted rows again."""
+
+    @property
+    def texts(self) -> list[str]:
+        return [self.target, *(text for _, model in self.models for text in as_texts(model))]
 
 
 @dataclass(frozen=True)
 class Plan:
-    recipe: Recipe
-    models: dict[str, tuple[Term, ...]]
-    extends: dict[str, str]
+    models: Mapping[str, tuple[Term, ...]]
+    extends: Mapping[str, str]
     """For each model that began with '+', the one before it."""
     keep: tuple[Term, ...]
     noise: tuple[Term, ...]
+    notes: tuple[Note, ...]
 
     @property
     def terms(self) -> list[Term]:
         in_models = (term for terms in self.models.values() for term in terms)
         return list(dict.fromkeys([*in_models, *self.keep, *self.noise]))
 
+    def marked(self, filling: Filling) -> "Plan":
+        models = {name: tuple(map(filling.marked, terms)) for name, terms in self.models.items()}
+        return replace(self, models=models, keep=tuple(map(filling.marked, self.keep)))
 
-def plan_for(request: Request, shaping: Shaping, others: OtherColumns) -> Plan:
-    scope, target = shaping.scope, shaping.variable(request.target)
-    typed = parse_models(request.models, scope)
-    kept = []
-    if request.keep is not None and len(request.keep):  # it may be a pandas Index
-        kept = parse_models([("keep", request.keep)], scope)
-    steps = [step for model in [*typed, *kept] for step in model.steps]
-    has_dot = any(step.term is None for step in steps)
-    if has_dot and len(scope.names.all) > 2 * MAX_MODEL_COLUMNS:  # too many even to survey
-        raise too_many_columns()
-    named = list(dict.fromkeys(step.term for step in steps if step.term))
-    columns = shaping.survey(
-        [target, *(each for term in named for each in term.variables)], has_dot
+
+def plan_for(request: Request, reader: Reader, options: Options) -> tuple[Plan, Made]:
+    """Every name is checked before a row is read."""
+    scope = scope_of(reader.names, options)
+    recipe = recipe_of(scope, options, request.target, ())
+    typed, noise = parse_models(request.models, scope), _noise_terms(request.noise, scope)
+    has_keep = request.keep is not None and len(request.keep)  # it may be a pandas Index
+    kept = (
+        parse_models([("keep", request.keep)], scope)
+        if request.keep is not None and has_keep
+        else []
     )
-    rest = _other_terms(columns, target, shaping, others) if has_dot else []
-    models = {model.name: _terms(model, rest, others) for model in typed}
-    keep = kept[0].terms(rest) if kept else ()
-    noise = _noise_terms(request.noise, scope)
-    terms = dict.fromkeys([*(term for model in models.values() for term in model), *keep, *noise])
-    features = list(dict.fromkeys(each for term in terms for each in term.variables))
-    recipe = shaping.recipe(columns, target, features)
-    require_numbers(recipe, target, "target")
-    for term in terms:
-        _check_term(term, recipe)
-    extends = {model.name: model.extends for model in typed if model.extends}
-    return Plan(recipe, models, extends, keep, noise)
+    steps = [step.term for model in [*typed, *kept] for step in model.steps]
+    has_dot = any(term is None for term in steps)
+    named = [*filter(None, steps), *(_every_column(scope) if has_dot else ())]
+    table = read_for(replace(recipe, features=_variables(named)), reader)
+    rest, notes = _other_terms(reader, table, recipe, scope) if has_dot else ([], [])
+    for model in typed:
+        if any(step.term is None for step in model.steps) and not model.terms(rest):
+            hint = " ".join(note.message for note in notes) or "Name at least one."
+            raise FitcheckError("No column is left to be a feature.", hint)
+    plan = Plan(
+        models={model.name: model.terms(rest) for model in typed},
+        extends={model.name: model.extends for model in typed if model.extends},
+        keep=kept[0].terms(rest) if kept else (),
+        noise=noise,
+        notes=tuple(notes),
+    )
+    made = make(replace(recipe, features=_variables(plan.terms)), table)
+    _check(plan.terms, made)
+    return plan, made
 
 
-def _other_terms(
-    columns: dict[int, Column], target: Variable, shaping: Shaping, others: OtherColumns
-) -> list[Term]:
-    """The file's columns and the defined ones, but for those that have another role."""
-    roles = [target, *filter(None, [shaping.weights, shaping.cluster])]
-    reserved = {position for role in roles for position in role.expression.columns()}
-    free = [column for position, column in columns.items() if position not in reserved]
-    usable = others.usable(free, target.expression.columns())
-    nodes = [column_node(column.position, column.name) for column in usable]
-    nodes += [n for n in shaping.scope.defined.values() if reserved.isdisjoint(n.columns(False))]
+def _variables(terms: Iterable[Term]) -> tuple[Variable, ...]:
+    return tuple(dict.fromkeys(each for term in terms for each in term.variables))
+
+
+def _every_column(scope: Scope) -> list[Term]:
+    if len(scope.names.all) > 2 * MAX_MODEL_COLUMNS:  # too many even to read
+        raise too_many_columns()
+    nodes = (column_node(position, name) for position, name in enumerate(scope.names.all))
     return [plain_term(variable_of(node)) for node in nodes]
 
 
-def _terms(model: NamedModel, rest: Sequence[Term], others: OtherColumns) -> tuple[Term, ...]:
-    terms = model.terms(rest)
-    if not terms and any(step.term is None for step in model.steps):
-        hint = " ".join(note.message for note in others.notes()) or "Name at least one."
-        raise FitcheckError("No column is left to be a feature.", hint)
-    return terms
+def _other_terms(
+    reader: Reader, table: Table, recipe: Recipe, scope: Scope
+) -> tuple[list[Term], list[Note]]:
+    """The file's columns and the defined ones, but for those that have another role."""
+    reserved = set(columns_in(filter(None, [recipe.target, recipe.weights, recipe.cluster])))
+    free = {key: column for key, column in table.columns.items() if key not in reserved}
+    reasons = {key: unusable(reader, key, column) for key, column in free.items()}
+    rows = min(table.columns[key].count for key in columns_in([recipe.target]))
+    further = {key: unpromising(free[key], rows) for key in free if not reasons[key]}
+    if not all(further.values()):
+        reasons |= further
+    nodes = [column_node(key, free[key].name) for key in free if not reasons[key]]
+    nodes += [node for node in scope.defined.values() if reserved.isdisjoint(node.columns(False))]
+    skipped: dict[str | None, list[str]] = defaultdict(list)
+    for key in filter(reasons.get, free):
+        skipped[reasons[key]].append(free[key].name)
+    groups = "; ".join(f"{listed(names)} ({reason})" for reason, names in skipped.items())
+    notes = [Note("skipped_columns", f"Skipped {groups}.")] if skipped else []
+    return [plain_term(variable_of(node)) for node in nodes], notes
 
 
-def _check_term(term: Term, recipe: Recipe) -> None:
-    target = set(recipe.columns_of([recipe.target], lagged=False))
-    for variable, power in term.ascending[-1]:
-        if target and target.issubset(recipe.columns_of([variable], lagged=False)):
-            name = recipe.columns[min(target)].name if len(target) == 1 else recipe.target.name
-            raise FitcheckError(
-                f"{quoted(name)} is the target, so it cannot be a feature too.",
-                f"Remove {quoted(term.name)} from the model.",
-            )
-        if power > 1 and variable in recipe.labelled:
-            raise FitcheckError(
-                f"{term.name} needs numbers, but {quoted(variable.name)} holds labels.",
-                "Use it as it is.",
-            )
+def _check(terms: Sequence[Term], made: Made) -> None:
+    recipe = made.recipe
+    require_numbers(made.columns[recipe.target], recipe.target, "target")
+    target = set(columns_in([recipe.target], lagged=False))
+    for term in terms:
+        for variable, power in term.ascending[-1]:
+            if target and target.issubset(variable.expression.columns(lagged=False)):
+                own = made.table.columns[min(target)].name
+                raise FitcheckError(
+                    f"{quoted(own if len(target) == 1 else recipe.target.name)} is the target, so "
+                    "it cannot be a feature too.",
+                    f"Remove {quoted(term.name)} from the model.",
+                )
+            if power > 1 and made.columns[variable].is_categorical:
+                raise FitcheckError(
+                    f"{term.name} needs numbers, but {quoted(variable.name)} holds labels.",
+                    "Use it as it is.",
+                )
+    for column in (made.columns[variable] for variable in recipe.features):
+        if column.kind == "labels" and (objection := objection_to_labels(column)):
+            raise objection
 
 
 def _noise_terms(wanted: int, scope: Scope) -> tuple[Term, ...]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from fitcheck import metrics, progress
 from fitcheck.arrays import Floats, Ints
-from fitcheck.model.fit.fit import fit_of
+from fitcheck.model.fit import fit_of
 from fitcheck.model.subsets.space import Space
 from fitcheck.model.terms.term import Term
 from fitcheck.tolerances import TIE
@@ -59,7 +59,7 @@ class Ranking:
         full = self.space.full
         if self._by == "cp":
             variance = full.rss / full.df_resid / self.space.base.rss
-            misfit = rss / (variance * self.space.factor.n)
+            misfit = rss / (variance * self.space.qr.n)
         else:
             misfit = np.log(np.maximum(rss, _TINY))
         scores: Floats = misfit + self._penalties.take(df, mode="clip")
@@ -92,7 +92,7 @@ class Ranking:
         space, chosen = self.space, list(members)
         if np.delete(space.needs[chosen], chosen, axis=1).any():
             return None
-        fit = fit_of(space.factor, self.terms(members))
+        fit = fit_of(space.qr, self.terms(members))
         df = fit.rank - space.base.rank
         if fit.df_resid < 1:
             return None
@@ -108,9 +108,9 @@ class Ranking:
 
     def _penalty(self, df: int) -> float:
         """The criterion at a fixed RSS, which is all that depends on the degrees of freedom."""
-        factor, k = self.space.factor, self.space.base.rank + df
-        n = factor.n
-        adjusted = metrics.adjusted_r2(0, n, k - factor.intercept, factor.intercept)
+        qr, k = self.space.qr, self.space.base.rank + df
+        n = qr.n
+        adjusted = metrics.adjusted_r2(0, n, k - qr.intercept, qr.intercept)
         if adjusted is None or k > self.space.full.rank:
             return np.inf
         if self._by == "adj-r2":

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from fitcheck.arrays import Floats, Ints
-from fitcheck.model.design.compression import upper_triangle
-from fitcheck.model.design.factor import Factor
-from fitcheck.model.fit.fit import fit_of
+from fitcheck.model.fit import fit_of
+from fitcheck.model.qr import QR, upper_triangle
 from fitcheck.model.terms.term import Term, parts_of
 from fitcheck.tolerances import GRAM_ERROR
 
@@ -19,16 +18,16 @@ class Space:
     """The free features, once the intercept and the kept ones are regressed out.
 
     Sums of squares here are shares of what the kept features leave. They come from
-    cross-products, so they are trusted only to `slack`; winners are refitted from the factor.
+    cross-products, so they are trusted only to `slack`; winners are refitted from the QR.
     """
 
-    def __init__(self, factor: Factor, features: Sequence[Term], keep: Sequence[Term]) -> None:
+    def __init__(self, qr: QR, features: Sequence[Term], keep: Sequence[Term]) -> None:
         parts = parts_of(features)
         forced = {*keep, *(part for term in keep for part in parts.get(term, []))}
-        self.factor, self.features = factor, features
+        self.qr, self.features = qr, features
         self.keep = [term for term in features if term in forced]
-        self.base = fit_of(factor, self.keep)
-        self.full = fit_of(factor, features)
+        self.base = fit_of(qr, self.keep)
+        self.full = fit_of(qr, features)
         added = {
             term: self._added_columns(term, parts.get(term, []))
             for term in features
@@ -69,7 +68,7 @@ class Space:
 
     def _inflation(self) -> float:
         """The largest variance inflation among the columns that are not redundant."""
-        triangle = fit_of(self.factor, [*self.keep, *self.free]).triangle
+        triangle = fit_of(self.qr, [*self.keep, *self.free]).triangle
         free = slice(self.base.rank, None)
         lengths = np.linalg.norm(triangle.r[free, free], axis=0)
         return float(
@@ -91,11 +90,11 @@ class Space:
 
     def _added_columns(self, term: Term, parts: list[Term]) -> Floats:
         """The columns that a term adds to the kept features and its own parts."""
-        fit = fit_of(self.factor, list(dict.fromkeys([*self.keep, *parts, term])))
+        fit = fit_of(self.qr, list(dict.fromkeys([*self.keep, *parts, term])))
         return fit.triangle.values[:, fit.columns[term]]
 
     def _residual_columns(self, blocks: list[Floats]) -> Floats:
-        kept, target = self.base.triangle.values, self.factor.target.values
+        kept, target = self.base.triangle.values, self.qr.target.values
         r = upper_triangle(np.hstack([kept, *blocks, target]))
         residual = r[self.base.rank :, self.base.rank :]
         lengths = np.linalg.norm(residual, axis=0)

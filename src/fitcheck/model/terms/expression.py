@@ -13,7 +13,6 @@ class Expression(NamedTuple):
     lag      `value` is how many rows back
     in       the first argument is compared with each of the others
     noise    `value` numbers a seeded random column
-    label    `value` is the code of a label; only once the kinds of the columns are known
     """
 
     operation: str

@@ -6,11 +6,11 @@ from itertools import combinations, pairwise
 from typing import NamedTuple
 
 from fitcheck.errors import FitcheckError
+from fitcheck.limits import MAX_MODEL_COLUMNS, too_many_columns
 from fitcheck.model.terms.parsing import tree_of
 from fitcheck.model.terms.term import Term, Variable, term_of, variable_of
 from fitcheck.model.terms.tokens import Scope, Token, outer_marks, spelled, tokens_of
 from fitcheck.notes import quoted
-from fitcheck.reading.limits import MAX_MODEL_COLUMNS, too_many_columns
 
 MAX_POWER = 20
 _ARITHMETIC = {"+", "-", "*", "/", "^", ":"}

@@ -1,16 +1,13 @@
 """The one table of functions and operators. A new function is a new line here."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from fitcheck.arrays import Floats
 from fitcheck.model.terms.expression import Expression
-
-Kind = Literal["number", "date", "codes", "labels"]
-"""Codes are numbers that a model takes as labels. Labels are text."""
 
 _MONTHS = (
     *("January", "February", "March", "April", "May", "June"),
@@ -40,12 +37,13 @@ class Function:
 
     apply: Callable[..., Any]
     takes: Literal["numbers", "dates", "anything"] = "numbers"
-    gives: Kind = "number"
+    is_categorical: bool = False
     arguments: int = 1
     """Of a function that is called by name."""
     is_condition: bool = False
     inverse: Inverse | None = None
-    labels: Mapping[float, str] = field(default_factory=dict)
+    labels: tuple[str, ...] = ()
+    """The names of its values, from 1."""
     decided_by: float | None = None
     """An argument that settles the result, even if the other one is undefined."""
 
@@ -64,8 +62,8 @@ def _weekday(days: Floats) -> Floats:
     return (_seconds(days) // _DAY_SECONDS + 3) % 7 + 1
 
 
-def _numbered(names: tuple[str, ...]) -> dict[float, str]:
-    return dict(enumerate(names, 1))
+def _calendar(part: Transform, labels: tuple[str, ...] = ()) -> Function:
+    return Function(part, "dates", is_categorical=True, labels=labels)
 
 
 def _unroot(roots: Floats) -> Floats:
@@ -82,19 +80,12 @@ FUNCTIONS = {
     ),
     "exp": Function(np.exp),
     "abs": Function(np.abs),
-    "cat": Function(np.positive, "anything", "codes"),
+    "cat": Function(np.positive, "anything", is_categorical=True),
     "year": Function(lambda days: _months(days) // 12 + 1970, "dates"),
-    "quarter": Function(
-        lambda days: _months(days) % 12 // 3 + 1,
-        "dates",
-        "codes",
-        labels=_numbered(("Q1", "Q2", "Q3", "Q4")),
-    ),
-    "month": Function(
-        lambda days: _months(days) % 12 + 1, "dates", "codes", labels=_numbered(_MONTHS)
-    ),
-    "weekday": Function(_weekday, "dates", "codes", labels=_numbered(_WEEKDAYS)),
-    "hour": Function(lambda days: _seconds(days) // 3600 % 24, "dates", "codes"),
+    "quarter": _calendar(lambda days: _months(days) % 12 // 3 + 1, ("Q1", "Q2", "Q3", "Q4")),
+    "month": _calendar(lambda days: _months(days) % 12 + 1, _MONTHS),
+    "weekday": _calendar(_weekday, _WEEKDAYS),
+    "hour": _calendar(lambda days: _seconds(days) // 3600 % 24),
 }
 COMPARISONS = {
     "=": Function(np.equal, is_condition=True),

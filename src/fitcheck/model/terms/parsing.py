@@ -1,4 +1,4 @@
-"""From tokens to a tree. Python's parser gives the grammar, and only ever sees stand-ins."""
+"""From tokens to a tree. Python's parser gives the grammar, and only ever sees placeholders."""
 
 import ast
 from collections.abc import Sequence
@@ -22,7 +22,7 @@ from fitcheck.notes import listed, quoted
 
 MAX_LAG = 100_000
 _WIDTH = 8
-"""Each stand-in is padded to this, so that an offset in Python's tree tells its token."""
+"""Each placeholder is padded to this, so that an offset in Python's tree tells its token."""
 _MARKS: dict[type, str] = {
     ast.Add: "+",
     ast.Sub: "-",
@@ -65,7 +65,7 @@ def tree_of(tokens: Sequence[Token], text: str, scope: Scope) -> Expression:
         return tokens[0].node
     converter = _Converter(tokens, text, scope)
     try:
-        body = ast.parse("".join(map(_stand_in, tokens)), mode="eval").body
+        body = ast.parse("".join(map(_placeholder, tokens)), mode="eval").body
     except SyntaxError as error:
         raise converter.misplaced((error.offset or 1) - 1) from None
     tree = converter.convert(body)
@@ -76,7 +76,7 @@ def tree_of(tokens: Sequence[Token], text: str, scope: Scope) -> Expression:
     return tree
 
 
-def _stand_in(token: Token) -> str:
+def _placeholder(token: Token) -> str:
     if token.kind != "mark":
         return "x".ljust(_WIDTH)
     return {"^": "**", "=": "=="}.get(token.text, token.text).ljust(_WIDTH)

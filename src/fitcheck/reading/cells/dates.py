@@ -1,18 +1,20 @@
-"""Dates as people write them, as days since 1970.
+"""Dates as people write them, as days since 1970, and durations such as 1:02:05, as seconds.
 
 A shape fixes where each digit belongs, so whole columns are read by arithmetic. pandas takes
 microseconds for each date that is not ISO.
 """
 
 import re
+from dataclasses import replace
 from functools import lru_cache
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
 
-from fitcheck.arrays import Bytes, Floats, Mask
-from fitcheck.reading.cells.shapes import Encoded, by_shape, number_in, shape_of
+from fitcheck.arrays import Bytes, Floats
+from fitcheck.reading.cells.numbers import PLAIN, Parsed, Style
+from fitcheck.reading.cells.shapes import Texts, number_in, shape_of
 
 Order = Literal["dmy", "mdy", "ymd"]
 FIRST_SHORT_YEAR = 1940
@@ -43,8 +45,22 @@ _TIME = (
     r"|utc|gmt)?)?"
 )
 _SPELLINGS = [rf"\s*{_WEEKDAY}{day}{_TIME}\s*" for day in _DAYS]
+_DURATION = re.compile(
+    r"\s*(?P<minus>-)?(?:(?P<days>0+) days?,? \+?)?(?P<hour>0+):(?P<minute>00)"
+    r"(?::(?P<second>00))?(?:[.,](?P<fraction>0{1,9}))? ?(?P<half>[ap]m)?\s*",
+    re.IGNORECASE,
+)
 DAY_SECONDS = 86_400
-_COMPACT_YEARS = (1900, 2100)
+COMPACT_RANGE = (1900_01_01, 2100_12_31)
+
+
+class Dates(NamedTuple):
+    """NaN where a cell is no date."""
+
+    days: Floats
+    """In UTC."""
+    clock: Floats
+    """As written, whatever the time zone."""
 
 
 @lru_cache(maxsize=4096)
@@ -64,34 +80,63 @@ def has_short_year(text: str) -> bool:
     return match is not None and match.groupdict().get("year") != "0000"
 
 
+def is_duration(shape: str) -> bool:
+    return _DURATION.fullmatch(shape) is not None
+
+
 def is_unordered(shape: str) -> bool:
     """Whether dates of this shape can be read in more than one order."""
     return (match := _match(shape)) is not None and "p" in match.re.groupindex
 
 
-def are_dates(cells: Encoded) -> Mask:
-    """Which cells are dates in some order."""
-    return np.asarray(np.isfinite([parse(cells, order) for order in get_args(Order)]).any(axis=0))
+def parse(texts: Texts, order: Order | None) -> Dates:
+    """A date that needs an order is none, unless the order is given."""
+    seconds, ahead = np.full(len(texts), np.nan), np.zeros(len(texts))
+    for match, rows, octets in texts.narrow.matches(_match):
+        if groups := _groups(match, order):
+            time = _time(match, octets) if match["hour"] else 0
+            seconds[rows] = _day(match, groups, octets) * DAY_SECONDS + time
+            if match["sign"]:
+                ahead[rows] = _zone(match, octets)
+    days = (seconds - ahead) / DAY_SECONDS
+    return Dates(days, seconds / DAY_SECONDS if ahead.any() else days)
 
 
-def parse(cells: Encoded, order: Order | None, local_clock: bool = False) -> Floats:
-    """Read cells as dates: NaN where a cell is none, or needs an order that is not given."""
-    days = np.full(len(cells), np.nan)
-    for shape, rows, octets in by_shape(cells):
-        if (match := _match(shape)) and (groups := _groups(match, order)):
-            seconds = _day(match, groups, octets) * DAY_SECONDS
-            if match["hour"]:
-                seconds += _time(match, octets) - (0 if local_clock else _zone(match, octets))
-            days[rows] = seconds / DAY_SECONDS
-    return days
+def in_each_order(texts: Texts) -> dict[Order, Dates]:
+    """One reading serves for all three where no spelling leaves the order open."""
+    orders: tuple[Order, ...] = get_args(Order)
+    if any(map(is_unordered, texts.narrow.shapes)):
+        return {order: parse(texts, order) for order in orders}
+    return dict.fromkeys(orders, parse(texts, None))
+
+
+def parse_durations(texts: Texts) -> Parsed:
+    """Two figures, as in 59:30, are minutes and seconds unless am or pm follows."""
+    seconds = np.full(len(texts), np.nan)
+    styles: dict[Style, int] = {}
+    for match, rows, octets in texts.narrow.matches(_DURATION.fullmatch):
+        seconds[rows] = _duration(match, octets)
+        styles.setdefault(replace(PLAIN, unit=_unit(match)), int(rows[0]))
+    return Parsed(seconds, styles)
 
 
 def from_compact(numbers: Floats) -> Floats:
     """Numbers such as 20211004 as dates, and NaN for any other."""
-    year = numbers // 10_000
-    fits = (numbers % 1 == 0) & (year >= _COMPACT_YEARS[0]) & (year <= _COMPACT_YEARS[1])
+    fits = (numbers % 1 == 0) & (numbers >= COMPACT_RANGE[0]) & (numbers <= COMPACT_RANGE[1])
     numbers = np.where(fits, numbers, 0)
     return _calendar(numbers // 10_000, numbers // 100 % 100, numbers % 100)
+
+
+def from_stamps(stamps: pd.Series) -> Dates:
+    if isinstance(stamps.dtype, pd.PeriodDtype):
+        stamps = stamps.dt.to_timestamp()
+    days = _in_days(stamps)
+    return Dates(days, _in_days(stamps.dt.tz_localize(None)) if stamps.dt.tz else days)
+
+
+def as_text(days: float) -> str:
+    """Days since 1970 in ISO form, with the time if there is one."""
+    return str(np.datetime64(round(days * DAY_SECONDS), "s")).removesuffix("T00:00:00")
 
 
 def _groups(match: re.Match[str], order: Order | None) -> dict[str, str] | None:
@@ -131,10 +176,10 @@ def _calendar(year: Floats, month: Floats, day: Floats) -> Floats:
 
 def _time(match: re.Match[str], octets: Bytes) -> Floats:
     within_day = number_in(match, "hour", octets) < 24
-    return np.where(within_day, clock_seconds(match, octets), np.nan)
+    return np.where(within_day, _clock_seconds(match, octets), np.nan)
 
 
-def clock_seconds(match: re.Match[str], octets: Bytes) -> Floats:
+def _clock_seconds(match: re.Match[str], octets: Bytes) -> Floats:
     """The seconds in the groups hour, minute, second, fraction and half (am or pm)."""
     hour, minute, second = (number_in(match, part, octets) for part in ("hour", "minute", "second"))
     exists = (minute < 60) & (second <= 60)
@@ -146,22 +191,40 @@ def clock_seconds(match: re.Match[str], octets: Bytes) -> Floats:
     return np.where(exists, (hour * 60 + minute) * 60 + second, np.nan)
 
 
-def _zone(match: re.Match[str], octets: Bytes) -> Floats | float:
+def _zone(match: re.Match[str], octets: Bytes) -> Floats:
     """How many seconds the time is ahead of UTC."""
-    if not match["sign"]:
-        return 0
     hour, minute = number_in(match, "zone_hour", octets), number_in(match, "zone_minute", octets)
     seconds = np.where((hour < 24) & (minute < 60), (hour * 60 + minute) * 60, np.nan)
     return -seconds if match["sign"] == "-" else seconds
 
 
-def in_days(stamps: pd.Series) -> Floats:
-    """Timestamps as days since 1970, in UTC."""
+def _in_days(stamps: pd.Series) -> Floats:
     epoch = pd.Timestamp(0, unit="s", tz="UTC").as_unit("s")
     days = (pd.to_datetime(stamps, utc=True) - epoch) / pd.Timedelta(days=1).as_unit("s")
     return days.to_numpy(float, na_value=np.nan)
 
 
-def as_text(days: float) -> str:
-    """Days since 1970 in ISO form, with the time if there is one."""
-    return str(np.datetime64(round(days * DAY_SECONDS), "s")).removesuffix("T00:00:00")
+def _is_short(match: re.Match[str]) -> bool:
+    return not (match["second"] or match["half"] or match["days"])
+
+
+def _unit(match: re.Match[str]) -> str:
+    """Beside 09:30:15, 09:30 may as well be a time of day, so the two must not be mixed."""
+    if _is_short(match):
+        return "mm:ss"
+    return "hh:mm:ss" if len(match["hour"]) > 1 and not match["days"] else ""
+
+
+def _duration(match: re.Match[str], octets: Bytes) -> Floats:
+    if _is_short(match):
+        minutes, seconds, fraction = (
+            number_in(match, group, octets) for group in ("hour", "minute", "fraction")
+        )
+        fraction /= 10 ** len(match["fraction"] or "")
+        time = np.where(seconds < 60, 60 * minutes + seconds + fraction, np.nan)
+    else:
+        time = _clock_seconds(match, octets)
+    if not match["days"]:
+        return -time if match["minus"] else time
+    days = number_in(match, "days", octets) * DAY_SECONDS
+    return time - days if match["minus"] else time + days  # as in Python's '-1 day, 23:00:00'

@@ -16,7 +16,7 @@ _WORLD_REGIONS = {"EU", "EMEA", "APAC", "LATAM"}
 def spelling(text: str) -> str:
     """A label without differences of spacing and Unicode form. The code 3.0 is 3."""
     text = tidy(text)
-    return text[: text.index(".")] if _WHOLE.fullmatch(text) else text
+    return text[: text.index(".")] if "." in text and _WHOLE.fullmatch(text) else text
 
 
 def key_of(label: str, codes: Collection[str] = ()) -> str:
@@ -35,14 +35,20 @@ def case_codes(labels: Collection[str]) -> frozenset[str]:
     Beside AbCd, ABCD and abcd are codes. So are Tp53 and TP53, unless the column also has the
     likes of shop1 beside Shop1, which shows that it was typed without care.
     """
-    forms = defaultdict(list)
-    for label in labels:
-        forms[_word(label)].append(label)
-    several = {word: found for word, found in forms.items() if len(found) > 1}
+    several = _words_with_several_forms(labels)
     mixed = {word for word, found in several.items() if not all(map(_is_plainly_cased, found))}
     is_careless = any(word in found for word, found in several.items())
     numbered = set() if is_careless else set(filter(_NUMBERED.search, several))
     return frozenset(mixed | numbered)
+
+
+def same_labels(labels: Collection[str], codes: Collection[str]) -> list[list[str]]:
+    """The groups of spellings that are one label."""
+    groups = defaultdict(list)
+    for forms in _words_with_several_forms(labels).values():
+        for label in forms:
+            groups[key_of(label, codes)].append(label)
+    return [group for group in groups.values() if len(group) > 1]
 
 
 def na_is_a_code(others: Collection[str]) -> bool:
@@ -57,9 +63,19 @@ def natural_order(label: str) -> tuple[bool, float, str, str]:
     return not number, float(label) if number else 0, label.casefold(), label
 
 
+def _words_with_several_forms(labels: Collection[str]) -> dict[str, list[str]]:
+    words = list(map(_word, labels))
+    if len(set(words)) == len(words):
+        return {}
+    forms = defaultdict(list)
+    for word, label in zip(words, labels, strict=True):
+        forms[word].append(label)
+    return {word: found for word, found in forms.items() if len(found) > 1}
+
+
 def _word(label: str) -> str:
     word = label.casefold()
-    return word[:-1] if _FULL_STOP.fullmatch(word[-3:]) else word
+    return word[:-1] if word[-1:] == "." and _FULL_STOP.fullmatch(word[-3:]) else word
 
 
 def _is_plainly_cased(label: str) -> bool:

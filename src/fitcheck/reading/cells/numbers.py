@@ -1,19 +1,27 @@
 """Numbers as people write them: 1,234.50, (12), 45%, R$ 8.000,00, 1.4M."""
 
-import io
 import re
-import unicodedata
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from fitcheck.arrays import Floats, Ints
-from fitcheck.reading.cells.shapes import Encoded, firsts_of, shape_of, shapes_of
+from fitcheck.reading.cells.gaps import missing_among_numbers
+from fitcheck.reading.cells.shapes import (
+    Strings,
+    Texts,
+    bounds_of,
+    octets_of,
+    shape_of,
+    with_octets,
+)
 
+LARGEST_EXACT = 2.0**53
 OTHER_MARK = {".": ",", ",": "."}
+_LONGEST = 128
 _MINUS = "\\-\u2212\u2013"
 _GROUP = " \u00a0\u202f\u2009'\u2019"
 _CURRENCY = (
@@ -37,8 +45,6 @@ _NUMBER = {
     )
     for decimal, other in OTHER_MARK.items()
 }
-_END = 0xFF  # never occurs in UTF-8
-_IN_NUMBER = np.array([octet in b"0123456789.," for octet in range(256)])
 
 
 @dataclass(frozen=True)
@@ -61,7 +67,7 @@ class Style:
 
 @dataclass(frozen=True)
 class Parsed:
-    """Values, NaN where a cell is unreadable, and the first cell of each style that is not 0."""
+    """Values, NaN where a cell is unreadable, and the first row of each style that is not 0."""
 
     values: Floats
     styles: dict[Style, int] = field(default_factory=dict)
@@ -73,7 +79,7 @@ PLAIN = Style(False, "", False, "", False, False)
 @lru_cache(maxsize=4096)
 def style_of(shape: str, decimal: str) -> Style | None:
     """The style of a shape under this decimal mark, or None if it is no number."""
-    match = _NUMBER[decimal].fullmatch(shape)
+    match = _NUMBER[decimal].fullmatch(shape) if len(shape) < _LONGEST else None
     if not match or (match["lakh"] and decimal == ",") or (match["magnitude"] and match["word"]):
         return None
     signs = [match[name] for name in ("sign", "late_sign", "open", "end_sign") if match[name]]
@@ -100,74 +106,101 @@ def is_number(text: str) -> bool:
     return style is not None and not style.is_word
 
 
-def parse(cells: Encoded, decimal: str, word_unit: str = "") -> Parsed:
+def plain(cells: Strings, decimal: str | None) -> Floats | None:
+    """The values of bare numbers and gaps, or None if a cell is anything else.
+
+    While the decimal mark is not known, only whole numbers are bare.
+    """
+    if decimal != ".":
+        octets = octets_of(cells)
+        if (octets == ord(".")).any():
+            return None
+        if decimal == ",":
+            cells = with_octets(cells, np.where(octets == ord(","), np.uint8(ord(".")), octets))
+    values = _floats(cells)
+    return _floats(_without_gaps(cells)) if values is None else values
+
+
+def parse(texts: Texts, decimal: str, word_unit: str = "") -> Parsed:
     """Read cells as numbers. Of words, only `word_unit` may follow one."""
-    codes, shapes = shapes_of(cells)
+    texts = texts.narrow
     styles = {
         code: style
-        for code, shape in enumerate(shapes)
+        for code, shape in enumerate(texts.shapes)
         if (style := style_of(shape, decimal)) and (not style.is_word or style.unit == word_unit)
     }
-    multipliers = np.full(len(shapes), np.nan)
+    multipliers = np.full(len(texts.shapes), np.nan)
     multipliers[list(styles)] = [style.multiplier for style in styles.values()]
-    values = multipliers[codes]
+    values = multipliers[texts.codes]
     if any(style.grouped for style in styles.values()):
-        values[_zero_groups(cells, OTHER_MARK[decimal])] = np.nan
-    if (valid := ~np.isnan(values)).any():
-        spelling = " ".join(shapes[code] for code in styles)
-        units = {style.unit for style in styles.values()}
-        digits = _digits(cells if valid.all() else cells[valid], decimal, units, spelling)
-        frame = pd.read_csv(
-            io.BytesIO(digits), header=None, dtype=float, na_filter=False, nrows=len(cells)
-        )
-        values[valid] *= np.abs(frame.to_numpy()[:, 0])
-    return Parsed(values, _first_of_each(styles, codes, values))
+        values[_zero_groups(texts, OTHER_MARK[decimal])] = np.nan
+    if styles:
+        is_valid = ~np.isnan(values)
+        cells = texts.cells if is_valid.all() else pc.if_else(is_valid, texts.cells, None)
+        marks = {mark for code in styles for mark in texts.shapes[code]} - {"0", decimal}
+        with np.errstate(over="ignore"):
+            values *= _floats(_digits(cells, marks, set(styles.values()), decimal))
+    return Parsed(values, _first_of_each(styles, texts, values))
 
 
-def _first_of_each(styles: dict[int, Style], codes: Ints, values: Floats) -> dict[Style, int]:
+def decimal_evidence(texts: Texts) -> dict[str, int]:
+    """The first row that shows each decimal mark; under '?.' and '?,', those that may."""
+    texts = texts.narrow
+    evidence: dict[str, int] = {}
+    for shape, first in zip(texts.shapes, texts.firsts.tolist(), strict=True):
+        marks = [mark for mark in ".," if style_of(shape, mark)]
+        if len(marks) == 1:
+            evidence.setdefault(marks[0], first)
+        elif marks and (found := re.search(r"0([.,])0", shape)):
+            evidence.setdefault(f"?{found[1]}", first)
+    for mark in ".,":
+        if mark not in evidence and f"?{mark}" in evidence:
+            for row in _zero_groups(texts, mark)[:1].tolist():
+                evidence[mark] = row
+    return evidence
+
+
+def _floats(cells: Strings) -> Floats | None:
+    try:
+        values: Floats = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+    return values
+
+
+def _without_gaps(cells: Strings) -> Strings:
+    """A gap does not end in a digit, so only the few cells that do not are looked at."""
+    last_bytes = octets_of(cells)[bounds_of(cells)[1:] - 1]
+    is_odd = last_bytes - ord("0") > 9
+    odd = cells.filter(is_odd).drop_null().unique().to_pylist()
+    return pc.if_else(is_odd, None, cells) if all(map(missing_among_numbers, odd)) else cells
+
+
+def _digits(cells: Strings, marks: set[str], styles: set[Style], decimal: str) -> Strings:
+    """Valid numbers without the `marks` around them, and without those between their groups."""
+    for unit in {style.unit for style in styles if decimal in style.unit}:
+        cells = pc.replace_substring(cells, unit, "")
+    if marks:
+        trim = pc.ascii_trim if all(map(str.isascii, marks)) else pc.utf8_trim
+        cells = trim(cells, "".join(marks))
+    if any(style.grouped for style in styles):
+        for mark in marks & {OTHER_MARK[decimal], *_GROUP}:
+            cells = pc.replace_substring(cells, mark, "")
+    return pc.replace_substring(cells, ",", ".") if decimal == "," else cells
+
+
+def _first_of_each(styles: dict[int, Style], texts: Texts, values: Floats) -> dict[Style, int]:
     """A bare 0 fits any unit, so it says nothing about the style."""
-    is_telling = np.abs(values) > 0
     first: dict[Style, int] = {}
-    for code, style in styles.items():  # shapes are numbered in order of appearance
-        if style not in first and (rows := is_telling & (codes == code)).any():
+    for code, style in styles.items():
+        if style not in first and (rows := (texts.codes == code) & (np.abs(values) > 0)).any():
             first[style] = int(rows.argmax())
     return first
 
 
-def _digits(cells: Encoded, decimal: str, units: Iterable[str], spelling: str) -> bytes:
-    """Valid numbers, one to a line, less all that pandas does not take."""
-    octets = cells.view(np.uint8).reshape(len(cells), -1)
-    text = np.hstack([octets, np.full((len(cells), 1), _END, np.uint8)]).tobytes()
-    for unit in units:
-        if not set(unit).isdisjoint("eE.,-"):
-            text = text.replace(unit.encode(), b"")
-    for digit in {character for character in spelling if character.isdecimal()} - {"0"}:
-        text = text.replace(digit.encode(), b"%d" % unicodedata.decimal(digit))
-    dropped = bytes(set(range(_END)) - set(b"0123456789eE-" + decimal.encode()))
-    text = text.translate(bytes.maketrans(b",%c" % _END, b".\n"), dropped)
-    return text.replace(b"-\n", b"\n") if re.search(r"[\d.,]-", spelling) else text
-
-
-def _zero_groups(cells: Encoded, mark: str) -> Ints:
+def _zero_groups(texts: Texts, mark: str) -> Ints:
     """The cells like 0,123. No number opens with a group of zeros, so that mark is decimal."""
-    text = np.frombuffer(b" " + cells.tobytes(), np.uint8)
-    zeros = np.flatnonzero((text[1:-1] == ord("0")) & (text[2:] == ord(mark)))
-    opens = (zeros % cells.itemsize == 0) | ~_IN_NUMBER[text[zeros]]
-    rows: Ints = zeros[opens] // cells.itemsize
-    return rows
-
-
-def decimal_evidence(cells: Encoded) -> dict[str, int]:
-    """The first cell that shows each decimal mark; under '?.' and '?,', those that may."""
-    codes, shapes = shapes_of(cells)
-    evidence: dict[str, int] = {}
-    for code, (shape, first) in enumerate(zip(shapes, firsts_of(codes).tolist(), strict=True)):
-        marks = [mark for mark in ".," if style_of(shape, mark)]
-        if len(marks) == 1:
-            evidence.setdefault(marks[0], first)
-        elif marks and (found := re.search(r"\d([.,])\d", shape)):
-            evidence.setdefault(f"?{found[1]}", first)
-            rows = np.flatnonzero(codes == code)
-            for row in rows[_zero_groups(cells[rows], found[1])[:1]].tolist():
-                evidence.setdefault(found[1], row)
-    return evidence
+    opening = rf"^[^0-9]*0[{mark}]"
+    rows = np.flatnonzero(texts.where(lambda s: re.match(opening, s) and any_style_of(s)))
+    found = pc.match_substring_regex(texts.cells.take(rows), opening)
+    return np.asarray(rows[found.to_numpy(zero_copy_only=False)])

@@ -4,71 +4,99 @@ A million numbers or dates come in a handful of shapes, so a rule is matched onc
 """
 
 import re
-from collections.abc import Iterable, Iterator
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from fitcheck.arrays import Bytes, Floats, Ints
+from fitcheck.arrays import Bytes, Floats, Ints, Mask
 
-Encoded = NDArray[np.bytes_]
-"""Cells as UTF-8, in an array of fixed width."""
+Strings = Any
+"""An Arrow array of text."""
 
-_ZEROS = bytes.maketrans(b"123456789", b"000000000")
 _LONGEST = 128
-_TOO_LONG = b"too long"
-_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
-_FULL_WIDTH_BYTE = b"\xef"
+_ZEROS = str.maketrans("123456789", "000000000")
+_UNUSUAL = re.compile("(?![0-9])\\d|[\uff01-\uff5e\ufeff]")
 
 
-def encoded(texts: Iterable[str]) -> Encoded:
-    """Full-width digits and marks become plain ones."""
-    narrow = (text if text.isascii() else text.translate(_FULL_WIDTH) for text in texts)
-    cells = (text.strip().encode(errors="replace") for text in narrow)
-    return np.array([cell if len(cell) <= _LONGEST else _TOO_LONG for cell in cells], "S")
+class Texts:
+    """A column's cells as text. `codes` has the position of each cell's shape in `shapes`."""
 
+    def __init__(self, cells: Strings) -> None:
+        self.cells = cells.cast(pa.large_string())
+        if isinstance(self.cells, pa.ChunkedArray):
+            self.cells = self.cells.combine_chunks()
+        if self.cells.null_count:
+            self.cells = self.cells.fill_null("")
+        octets = octets_of(self.cells)
+        digits = octets - ord("0")
+        digits *= digits < 10
+        encoded = with_octets(self.cells, octets - digits).dictionary_encode()
+        self.codes: Ints = encoded.indices.to_numpy()
+        self.shapes: list[str] = encoded.dictionary.to_pylist()
 
-def trimmed(cells: Encoded) -> Encoded | None:
-    """Raw cells with less padding, or None if one may have been cut or needs `encoded`."""
-    words = np.ascontiguousarray(cells).view("<u8").reshape(len(cells), -1).T
-    if (words[-1] >> 56).any():
-        return None
-    size = next((size for size in range(len(words), 1, -1) if words[size - 1].any()), 1)
-    short = cells.astype(f"S{8 * size}")
-    return None if _FULL_WIDTH_BYTE in short.tobytes() else short
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> Self:
+        return cls(pa.array([text.encode(errors="replace") for text in texts], pa.large_string()))
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, row: int) -> str:
+        return str(self.cells[row].as_py())
+
+    @cached_property
+    def narrow(self) -> "Texts":
+        """The cells with plain digits and marks for full-width ones, and for other scripts'."""
+        if all(shape.isascii() or not _UNUSUAL.search(shape) for shape in self.shapes):
+            return self
+        return Texts.of(map(_narrowed, self.cells.to_pylist()))
+
+    @cached_property
+    def firsts(self) -> Ints:
+        """The row where each shape first occurs. Shapes are numbered in that order."""
+        return np.maximum.accumulate(self.codes).searchsorted(np.arange(len(self.shapes)))
+
+    def where(self, test: Callable[[str], object]) -> Mask:
+        """The cells whose shape passes a test. None that is long does: it is prose."""
+        passes = [len(shape) <= _LONGEST and bool(test(shape)) for shape in self.shapes]
+        return np.array(passes, bool)[self.codes]
+
+    def distinct(self, rows: Mask) -> list[str]:
+        """The different cells among these rows, as they first occur."""
+        return list(self.cells.filter(rows).unique().to_pylist())
+
+    def count_distinct(self, rows: Mask) -> int:
+        return int(pc.count_distinct(self.cells.filter(rows)).as_py())
+
+    def rewritten(self, rewrite: Callable[[str], str]) -> Strings:
+        """The cells through a function, which is called only where it changes their shape."""
+        changes = np.array([rewrite(shape) != shape for shape in self.shapes], bool)[self.codes]
+        new = list(map(rewrite, self.cells.filter(changes).to_pylist()))
+        return pc.replace_with_mask(self.cells, changes, pa.array(new, pa.large_string()))
+
+    def matches(
+        self, match_of: Callable[[str], re.Match[str] | None]
+    ) -> Iterator[tuple[re.Match[str], Ints, Bytes]]:
+        """For each shape that matches: its rows, and their bytes with a row for each place."""
+        order = self.codes.argsort(kind="stable")
+        groups = np.split(order, np.bincount(self.codes).cumsum())
+        for shape, rows in zip(self.shapes, groups, strict=False):
+            if len(shape) <= _LONGEST and (match := match_of(shape)):
+                cells = self.cells if len(rows) == len(self) else self.cells.take(rows)
+                size = len(rows) * len(shape.encode())
+                yield match, rows, octets_of(cells)[:size].reshape(len(rows), -1).T
 
 
 def shape_of(text: str) -> str:
-    return str(encoded([text]).item().translate(_ZEROS), "utf-8")
-
-
-def shapes_of(cells: Encoded) -> tuple[Ints, list[str]]:
-    """For each cell the number of its shape, and the shapes in order of appearance."""
-    size = -(-cells.itemsize // 8)
-    zeroed = cells.astype(f"S{8 * size}")
-    octets = zeroed.view(np.uint8)
-    digits = octets - ord("0")
-    octets -= digits * (digits < 10).view(np.uint8)
-    codes, *others = zeroed.view(np.int64).reshape(-1, size).T
-    codes = _numbered(codes)
-    for words in others:  # eight bytes at a time, as integers hash fast
-        if (words != words[:1]).any():
-            codes = _numbered(codes * len(codes) + _numbered(words))
-    shapes = zeroed[firsts_of(codes)]
-    return codes, [shape.decode() for shape in shapes.tolist()]
-
-
-def by_shape(cells: Encoded) -> Iterator[tuple[str, Ints | slice, Bytes]]:
-    """Each shape, the rows that have it, and their bytes as a matrix with a row for each place."""
-    codes, shapes = shapes_of(cells)
-    octets = cells.view(np.uint8).reshape(len(cells), cells.itemsize)
-    if len(shapes) == 1:
-        yield shapes[0], slice(None), octets.T
-        return
-    groups = np.split(codes.argsort(kind="stable"), np.bincount(codes).cumsum())
-    for shape, rows in zip(shapes, groups, strict=False):
-        yield shape, rows, octets[rows].T
+    """Empty for a long text, which is no figure."""
+    if len(text) > _LONGEST:
+        return ""
+    return (text if text.isascii() else _narrowed(text)).translate(_ZEROS)
 
 
 def number_in(match: re.Match[str], group: str, octets: Bytes) -> Floats:
@@ -82,11 +110,27 @@ def number_in(match: re.Match[str], group: str, octets: Bytes) -> Floats:
     return number
 
 
-def _numbered(values: Ints) -> Ints:
-    return pd.factorize(values, size_hint=256)[0]
+def octets_of(cells: Strings) -> Bytes:
+    """The bytes of all cells, end to end."""
+    return np.frombuffer(cells.buffers()[2] or b"", np.uint8)
 
 
-def firsts_of(codes: Ints) -> Ints:
-    """Where each code first occurs, given that they first occur in rising order."""
-    highest = np.maximum.accumulate(codes)
-    return highest.searchsorted(np.arange(codes.max(initial=-1) + 1))
+def bounds_of(cells: Strings) -> Ints:
+    """Where each cell starts among those bytes, and where the last one ends."""
+    kind: Any = np.int64 if pa.types.is_large_string(cells.type) else np.int32
+    return np.frombuffer(cells.buffers()[1], kind)[cells.offset : cells.offset + len(cells) + 1]
+
+
+def with_octets(cells: Strings, octets: Bytes) -> Strings:
+    """Cells of the same lengths, with other bytes."""
+    buffers = [*cells.buffers()[:2], pa.py_buffer(octets)]
+    return pa.Array.from_buffers(cells.type, len(cells), buffers, offset=cells.offset)
+
+
+def _narrowed(text: str) -> str:
+    def plain(match: re.Match[str]) -> str:
+        if match[0].isdecimal():
+            return str(unicodedata.decimal(match[0]))
+        return unicodedata.normalize("NFKC", match[0]).strip("\ufeff")
+
+    return _UNUSUAL.sub(plain, text)

@@ -2,41 +2,45 @@
 
 import re
 
-import numpy as np
-
+from fitcheck.arrays import Ints
 from fitcheck.errors import FitcheckError
 from fitcheck.notes import counted, quoted
-from fitcheck.reading.cells.figures import is_word
-from fitcheck.reading.lines import Lines
+from fitcheck.reading.cells.kinds import is_word
+from fitcheck.reading.options import Lines
+from fitcheck.reading.text.body import Body, backslash_hint, unclosed_quote
 from fitcheck.reading.text.header import Header
-from fitcheck.reading.text.quotes import backslash_hint, unclosed_quote
-from fitcheck.reading.text.records import Records, split_row
+from fitcheck.reading.text.scanner import Sort, split_row
 
 _SPLIT_NUMBER = re.compile(r"(^|,)[^\w,]*\d{1,3},\d{3}(\.\d+)?,")
-_MOST_TRAILING = 16
 
 
-def check_nul_bytes(records: Records) -> None:
-    """A crash leaves runs of them in place of data. One at the end of a cell is only padding."""
-    if b"\0" not in records.data:
-        return
-    ends_cell = re.escape(records.delimiter.encode()) + b'\n"'
-    if hole := re.search(rb"\x00[^%s]" % ends_cell, records.data):
-        line = records.lines[records.ends.searchsorted(hole.start(), "right")]
+def check_bytes(body: Body, rows: Ints) -> None:
+    """Refuse a hole or a stray quote, after which no row can be trusted."""
+    sorts = body.records.sorts[rows]
+    for row in rows[(sorts == Sort.HOLE) | (sorts == Sort.STRAY_QUOTE)][:1]:
+        line = body.lines[row]
+        if body.records.sorts[row] == Sort.STRAY_QUOTE:
+            raise unclosed_quote(line, body.text(row))
         raise FitcheckError(
             f"The file is damaged on line {line}: it has NUL bytes where data may have been.",
             f"Get a whole copy, or give --skip-lines {line}.",
         )
 
 
-def check_swallowed_rows(records: Records, header: Header, keep: Lines) -> None:
+def check_rows(body: Body, rows: Ints, header: Header, keep: Lines) -> None:
+    _check_swallowed_rows(body, rows, header, keep)
+    _check_widths(body, rows, header)
+
+
+def _check_swallowed_rows(body: Body, rows: Ints, header: Header, keep: Lines) -> None:
     """Refuse a cell of several lines that is really the rows between two stray quotes."""
-    positions = np.flatnonzero(records.is_multiline)
-    for line, text in zip(records.lines[positions].tolist(), records.texts(positions), strict=True):
-        if text.count(records.delimiter) < 2 * (header.usual_width - 1) or line in keep:
-            continue
-        if sum(_is_row(part, header, records.padded) for part in text.split("\n")) > 1:
-            problem = unclosed_quote(line, text.encode())
+    for row in rows[body.records.sorts[rows] == Sort.CROWDED].tolist():
+        line, text, padded = int(body.lines[row]), body.text(row), body.records.is_padded[row]
+        if (
+            line not in keep
+            and sum(_is_row(part, header, padded) for part in text.splitlines()) > 1
+        ):
+            problem = unclosed_quote(line, text)
             hint = f"{problem.hint} If those lines are one row, give --keep-lines {line}."
             raise FitcheckError(problem.problem, hint)
 
@@ -53,30 +57,25 @@ def _is_row(line: str, header: Header, padded: bool) -> bool:
     return 2 * sum(map(is_word, figures)) < max(len(figures), 1)
 
 
-def check_widths(records: Records, header: Header) -> None:
+def _check_widths(body: Body, rows: Ints, header: Header) -> None:
     """Refuse a row that is cut short, or has more in it than the header has room for."""
-    short = records.fields < len(header.names)
-    extra = records.fields - len(header.cells)
-    wider = records.fields > header.usual_width
-    unusual = (extra > 0) & wider | (extra > _MOST_TRAILING)
-    for back in range(1, min(extra.max(initial=0), _MOST_TRAILING) + 1):
-        unusual |= (extra >= back) & (
-            records.octets[records.ends - 1 - back] != ord(records.delimiter)
-        )
-    suspects = np.flatnonzero(short | unusual)
-    for position, text in zip(suspects, records.texts(suspects), strict=True):
-        line = records.lines[position]
-        if short[position]:
+    fields = body.records.fields
+    is_short, is_wider = fields < len(header.names), fields > header.usual_width
+    extra = fields - len(header.cells)
+    is_suspect = is_short | ((extra > 0) & is_wider) | (extra > body.records.trailing)
+    for row in rows[is_suspect[rows]].tolist():
+        line, text = body.lines[row], body.text(row)
+        if is_short[row]:
             hint = "The row is cut short: complete it"
-        elif _overflows(text, header, wider[position]):
-            hint = f"Put quotes around any value that holds {records.delimiter!r}"
+        elif _overflows(text, header, is_wider[row]):
+            hint = f"Put quotes around any value that holds {header.delimiter!r}"
         else:
             continue
         hint += f", or give --skip-lines {line}, or {line}- if the table ends there."
         raise FitcheckError(
-            f"Line {line} has {counted(int(records.fields[position]), 'field')}, but the header "
+            f"Line {line} has {counted(int(fields[row]), 'field')}, but the header "
             f"on line {header.first_line} has {len(header.names):,}: {quoted(text)}.",
-            backslash_hint(text.encode()) or hint,
+            backslash_hint(text) or hint,
         )
 
 

@@ -1,22 +1,23 @@
-"""Bytes in any encoding, as pieces of UTF-8 with plain line ends."""
+"""Bytes in any encoding, as UTF-8."""
 
 import codecs
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 import chardet
 
 from fitcheck.errors import FitcheckError
 from fitcheck.notes import quoted
 
-PIECE_BYTES = 2**17
 HEAD_BYTES = 2**21
 UNDECODED = "\ufdd0"
 """Stands for bytes that do not decode. Unicode sets it aside for such use."""
 _USUAL = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"]
 _OTHERS = "cp1252, cp1250, cp1251, cp932, gb18030, big5 or cp949"
+_MARK = "fitcheck.mark"
 
-codecs.register_error("fitcheck.mark", lambda error: (UNDECODED, error.end))
+codecs.register_error(_MARK, lambda error: (UNDECODED, error.end))
 
 
 def detect(head: bytes) -> str:
@@ -24,17 +25,19 @@ def detect(head: bytes) -> str:
     return "utf-8" if found in (None, "ascii") else codecs.lookup(str(found)).name
 
 
-def decoded(read: Callable[[int], bytes], encoding: str) -> Iterator[bytes]:
-    characters = codecs.getincrementaldecoder(encoding)("fitcheck.mark")
+def as_utf8(pieces: Iterable[bytes], encoding: str) -> Iterator[bytes]:
+    """With plain line ends."""
+    characters = codecs.getincrementaldecoder(encoding)(_MARK)
     decoder = io.IncrementalNewlineDecoder(characters, translate=True)
-    while True:
-        piece = read(PIECE_BYTES)
+    for piece in chain(pieces, [b""]):
         try:
-            yield decoder.decode(piece, final=not piece).replace("\ufeff", "").encode()
+            yield decoder.decode(piece, final=not piece).encode()
         except UnicodeError:  # UTF-16 without its mark, say
             raise not_text(piece) from None
-        if not piece:
-            return
+
+
+def text_of(utf8: bytes) -> str:
+    return utf8.decode(errors=_MARK).replace("\ufeff", "")
 
 
 def encoding_hint(sample: bytes) -> str:

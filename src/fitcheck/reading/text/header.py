@@ -10,9 +10,9 @@ from itertools import islice, pairwise
 from fitcheck.errors import FitcheckError
 from fitcheck.notes import quoted
 from fitcheck.reading.cells import dates
-from fitcheck.reading.cells.figures import are_figures, is_figure, is_word, typical_columns
+from fitcheck.reading.cells.kinds import are_figures, is_figure, is_word, typical_columns
 from fitcheck.reading.names import caseless
-from fitcheck.reading.text.records import split_rows
+from fitcheck.reading.text.scanner import split_rows
 
 SAMPLE_BYTES = 2**16
 _SAMPLE_ROWS = 1_000
@@ -123,7 +123,6 @@ def _aligned(text: str, typed: str, other: Header) -> Header | None:
 
 
 def _numbered_rows(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
-    text = text.replace("\t", " ") if delimiter == " " else text
     return list(islice(split_rows(text, delimiter), _SAMPLE_ROWS))
 
 

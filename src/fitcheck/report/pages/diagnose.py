@@ -1,7 +1,7 @@
 """The report of `diagnose`."""
 
 from fitcheck.analysis.diagnose import Diagnosis
-from fitcheck.analysis.diagnostics.check import Check
+from fitcheck.analysis.diagnostics.checks import Check
 from fitcheck.analysis.results.models import Effect
 from fitcheck.notes import listed
 from fitcheck.report.document import Chart, Field, Grid, Report, Tone

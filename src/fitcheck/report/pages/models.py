@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from fitcheck.analysis.results.comparison import Judged, ModelSet, Setting, better_on_new_rows
 from fitcheck.analysis.results.models import Effect, Model
-from fitcheck.analysis.study.counts import RowCounts
+from fitcheck.analysis.study.selection import RowCounts
 from fitcheck.notes import Note, counted
 from fitcheck.report.document import Chart, Colour, Field, Grid, Series, Tone
 from fitcheck.report.text import BEST, FLAG, fixed, r2_decimals

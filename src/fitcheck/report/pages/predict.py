@@ -31,7 +31,7 @@ def _answer(result: Predictions) -> str:
 
 def _first(result: Predictions) -> Grid:
     table = result.table
-    cells, figures = table.first(_FIRST_ROWS)
+    figures = table.figures.head(_FIRST_ROWS)
 
     def numbers(heading: str, name: str, spare: int = 0) -> Field:
         values = figures[name].tolist()
@@ -41,7 +41,9 @@ def _first(result: Predictions) -> Grid:
 
     fields = [Field("Line", [str(line) for line in figures.index], numeric=True)]
     for spare, position in enumerate(table.shown[:_MOST_CELLS], 2):
-        texts = [shortened(row[position], 20) for row in cells]
+        texts = [
+            shortened(cell, 20) for cell in table.cells(position, slice(_FIRST_ROWS)).to_pylist()
+        ]
         fields.append(Field(table.header[position], texts, spare=spare))
     fields += [numbers("Predicted", "predicted"), numbers("95% from", "low"), numbers("to", "high")]
     fields += [
@@ -54,7 +56,9 @@ def _first(result: Predictions) -> Grid:
 
 def _chart(result: Predictions) -> Chart:
     """From the lowest prediction to the highest."""
-    rows = sorted(result.table.picks.values.T.tolist())
+    rows = sorted(
+        result.table.picks()[["predicted", "low", "high", "residual"]].to_numpy().tolist()
+    )
     places = [float(place) for place in range(1, len(rows) + 1)]
     predicted, lows, highs, residuals = ([row[part] for row in rows] for part in range(4))
     known = {

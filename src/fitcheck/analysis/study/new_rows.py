@@ -1,0 +1,96 @@
+"""A second table, read and made as the first one was."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from fitcheck.analysis.study.recipe import Made, Recipe, columns_in, make
+from fitcheck.errors import FitcheckError
+from fitcheck.model.evaluation import evaluate
+from fitcheck.notes import Note, quoted
+from fitcheck.reading.column import Column
+from fitcheck.reading.options import Lines, Settings
+from fitcheck.reading.table import Data, Reader, Table, name_of, open_table
+
+
+@contextmanager
+def open_new(data: Data, first: Made, settings: Settings) -> Iterator[Reader]:
+    """Lines and sheets belong to the first file, and its columns bring their own readings."""
+    shared = replace(settings, sheet=None, skip=Lines(), keep=Lines(), categorical=(), verbatim=())
+    wanted = [first.table.columns[key].name for key in columns_in(first.recipe.in_use)]
+    try:
+        with open_table(data, wanted, shared) as reader:
+            yield reader
+    except FitcheckError as error:
+        if (name := name_of(data)) in error.problem:
+            raise
+        raise FitcheckError(f"In the new rows ({name}): {error.problem}", error.hint) from None
+
+
+def made_like(first: Made, reader: Reader, needs_target: bool) -> Made:
+    """A prediction can do without the target, the weights and the filters."""
+    recipe = replace(first.recipe, finds_time=False)
+    if not recipe.has_lags:  # nothing else depends on the order of new rows
+        recipe = replace(recipe, time=None, cluster=None)
+    absent = set() if needs_target else _dispensable(recipe, first.table, reader)
+    filters = tuple(each for each in recipe.filters if absent.isdisjoint(columns_in([each])))
+    recipe = replace(recipe, filters=filters, weights=None if needs_target else recipe.weights)
+    table = _read_like(first.table, reader, columns_in(recipe.variables), absent)
+    if not recipe.has_lags:
+        made = replace(make(recipe, table), notes=())
+    elif (
+        recipe.time and evaluate(recipe.time, table).range[0] > first.columns[recipe.time].range[1]
+    ):
+        made = _resumed(recipe, first.table, table)
+    else:
+        message = "Lags start afresh, as no time shows these rows to follow on."
+        made = replace(make(recipe, table), notes=(Note("lags_afresh", message),))
+    columns = {each: own.coded_as(first.columns[each]) for each, own in made.columns.items()}
+    return replace(made, columns=columns)
+
+
+def _dispensable(recipe: Recipe, first: Table, reader: Reader) -> set[int]:
+    """The columns that the new rows lack, and that a prediction needs at most from the past."""
+    inputs = [*recipe.features, *filter(None, [recipe.time, recipe.cluster])]
+    needed = set(columns_in(inputs)) - set(columns_in([recipe.target]))
+    needed.update(columns_in(inputs, lagged=False))
+    lacking = (key for key, each in first.columns.items() if not reader.names.matches(each.name))
+    return set(lacking) - needed
+
+
+def _read_like(first: Table, reader: Reader, keys: list[int], absent: set[int]) -> Table:
+    """Columns are found by name, and keep the first table's positions. An absent one is gaps."""
+    positions = {}
+    for key in (key for key in keys if key not in absent):
+        if not reader.names.matches(name := first.columns[key].name):
+            raise FitcheckError(
+                f"{reader.name} has no column {quoted(name)}, which the model needs.",
+                reader.names.suggestion(name),
+            )
+        positions[key] = reader.names.find(name)
+    like = {position: first.columns[key] for key, position in positions.items()}
+    table = reader.read(like.keys(), like)
+    columns = {key: table.columns[position] for key, position in positions.items()}
+    columns |= {key: first.columns[key].take(np.full(len(table), -1)) for key in absent}
+    return replace(table, columns={key: columns[key].coded_as(first.columns[key]) for key in keys})
+
+
+def _resumed(recipe: Recipe, first: Table, new: Table) -> Made:
+    """Lags are worked out on both tables, end to end."""
+    columns = {key: _joined(first.columns[key], column) for key, column in new.columns.items()}
+    places = replace(new.places, lines=np.concatenate([first.places.lines, new.places.lines]))
+    both = make(recipe, replace(new, columns=columns, places=places))
+    rows = np.arange(len(first), len(places.lines))
+    note = Note("lags_resumed", "Lags go on from the end of the first file.")
+    return Made(recipe, new, {each: own.take(rows) for each, own in both.columns.items()}, (note,))
+
+
+def _joined(first: Column, new: Column) -> Column:
+    digits = None
+    if first.digits is not None or new.digits is not None:
+        digits = pa.concat_arrays([first.whole_numbers(), new.whole_numbers()])
+    values, clock = np.r_[first.values, new.values], np.r_[first.local, new.local]
+    return replace(new, values=values, clock=clock if new.kind == "date" else None, digits=digits)

@@ -1,0 +1,94 @@
+"""Which columns can be features, and so what '.' stands for."""
+
+import re
+
+import numpy as np
+
+from fitcheck.errors import FitcheckError
+from fitcheck.limits import MAX_LABELS
+from fitcheck.notes import quoted
+from fitcheck.reading.column import Column
+from fitcheck.reading.questions import about_labels
+from fitcheck.reading.table import Reader
+
+_IDENTIFIER = re.compile(r"|#|.*[a-z]I[dD]|(?i:(.*[ _.-])?id|pid|unnamed: \d+|__index.*)")
+_ROW_NUMBER = re.compile(r"index|row[ _]?(names?|number)?|no\.?", re.IGNORECASE)
+_TIME_NAME = re.compile(
+    r"(?:.*[\W_])?(?:t|time|trend|period|step|hour|day|week|month|quarter|year|age)s?(?:[\W_].*)?",
+    re.IGNORECASE,
+)
+_FEWEST_COUNTED = 11
+"""In a shorter table, 1, 2, 3 is as likely to be a dose."""
+_ENOUGH_CELLS = 20
+_MOST, _NEARLY_ALL = 0.5, 0.9
+
+
+def unusable(reader: Reader, position: int, column: Column) -> str | None:
+    """Why a column is no feature, whatever the others are."""
+    name = reader.names.header[position]
+    if len(reader.names.matches(name or column.name)) > 1:
+        return "repeated name"
+    if position in reader.source.index_columns:
+        return "index"
+    if not column.count:
+        return "empty"
+    if column.kind == "labels" and (reason := _too_many(column)):
+        return reason
+    exact = column if column.digits is None else column.as_labels()
+    if exact.range[0] == exact.range[1]:
+        return "constant"
+    return "identifier" if reader.has_header and _is_identifier(name, column) else None
+
+
+def unpromising(column: Column, rows: int) -> str | None:
+    """Why a column is skipped as long as any other is left. Gaps are weighed against `rows`."""
+    if 2 * column.count < rows:
+        return "mostly gaps"
+    values = column.values
+    if (
+        len(values) < _FEWEST_COUNTED
+        or column.kind != "number"
+        or _TIME_NAME.fullmatch(column.name)
+    ):
+        return None
+    is_counter = values[0] in (0, 1) and values[1] == values[0] + 1 and (np.diff(values) == 1).all()
+    return "counts the rows" if is_counter else None
+
+
+def objection_to_labels(column: Column) -> FitcheckError | None:
+    """Why a model cannot take a column's labels, even by name."""
+    name, count = quoted(column.name), len(column.labels)
+    if count > MAX_LABELS:
+        return FitcheckError(
+            f"Column {name} has more than the limit of {MAX_LABELS:,} labels.",
+            "Leave it out if it is an identifier or free text. Otherwise group its labels, or "
+            "write it as plain numbers.",
+        )
+    if _too_many(column) == "identifier or free text":
+        return FitcheckError(
+            f"Column {name} has a different label on nearly every row, such as "
+            f"{quoted(column.labels[0])}, so it would fit any target.",
+            "Leave it out if it is an identifier or free text, or write it as plain numbers.",
+        )
+    return about_labels(column)
+
+
+def _too_many(column: Column) -> str | None:
+    labels, cells = len(column.labels), column.count
+    if labels > MAX_LABELS:
+        return "too many labels"
+    if cells > 2 and labels > _NEARLY_ALL * cells:
+        return "identifier or free text"
+    return "most labels occur once" if cells >= _ENOUGH_CELLS and labels > _MOST * cells else None
+
+
+def _is_identifier(name: str, column: Column) -> bool:
+    is_row_number = _ROW_NUMBER.fullmatch(name)
+    if column.kind == "labels" or not (is_row_number or _IDENTIFIER.fullmatch(name)):
+        return False
+    if column.kind == "date":  # eight digits may be a date by chance
+        return bool(name) and not is_row_number
+    values = column.values[~np.isnan(column.values)]
+    return bool(
+        (np.diff(np.unique(values)) == 1).all() if is_row_number else not (values % 1).any()
+    )

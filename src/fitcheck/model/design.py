@@ -1,0 +1,272 @@
+"""The design matrix of some terms on a frame. It is made a slice at a time, and never whole.
+
+Every number is shifted to its centre and scaled before any power or product is taken. The
+design holds those shifted monomials, and each term is a combination of them. Rows are multiplied
+by the roots of their weights, and stand side by side: a slice has the shape (columns, rows).
+"""
+
+import math
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate, chain, product
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from fitcheck.arrays import Floats, Ints, Mask
+from fitcheck.limits import MAX_MODEL_COLUMNS, out_of_range, too_many_columns
+from fitcheck.model.frame import Frame, Part
+from fitcheck.model.levels import Coded, Levels, levels_in
+from fitcheck.model.terms.term import Monomial, Term, Variable, alone
+from fitcheck.threads import ordered_map
+from fitcheck.tolerances import SAVED_DIGITS, SINGLE_PRECISION
+
+T = TypeVar("T")
+Labelled = tuple[Variable, ...]
+SLICE_CELLS = 2**18
+_ROWS_PER_COLUMN = 4
+_MANY_LABELS = 12
+_SCALING_ROWS = 200
+_MOST_DIGITS = 100
+
+
+class Scaling(NamedTuple):
+    centre: float
+    scale: float
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    frame: Frame
+    scaling: Mapping[Variable, Scaling]
+    """Of each number. The other variables have labels."""
+    divisors: Mapping[Monomial, Sequence[Monomial]]
+    """Each monomial with its numbers at every lower power, itself last."""
+    levels: Mapping[Labelled, Levels]
+    coded: Mapping[Labelled, Coded]
+    blocks: Mapping[Monomial, range]
+    """The columns of each monomial, one for each of its levels. The intercept is first."""
+    group: Labelled
+    """The variable with the most labels, if they are many. Its indicators are the last columns,
+    and are never made: its codes do their work, at the cost of one column."""
+
+    @cached_property
+    def width(self) -> int:
+        return sum(map(len, self.blocks.values()))
+
+    @cached_property
+    def dense_width(self) -> int:
+        return self.width - (len(self.levels[self.group]) if self.group else 0)
+
+    def labelled_in(self, monomial: Monomial) -> Labelled:
+        return tuple(variable for variable, _ in monomial if variable not in self.scaling)
+
+    def labels_of(self, variable: Variable) -> list[float]:
+        """Those of the fitted rows, in their order. A number has none."""
+        found = (
+            level[key.index(variable)]
+            for key, levels in self.levels.items()
+            if variable in key
+            for level in levels.levels
+        )
+        return self.frame.columns[variable].in_order(list(set(found)))
+
+    def rounding_of(self, monomial: Monomial) -> float:
+        """How exact its values are, relative to their size."""
+        columns = (self.frame.columns[each] for each, _ in monomial if each in self.scaling)
+        is_single = any(column.reading.single_precision for column in columns)
+        return SINGLE_PRECISION if is_single else SAVED_DIGITS
+
+    def take(self, rows: Part) -> "Design":
+        coded = {key: Coded(each.codes[rows], each.mixes) for key, each in self.coded.items()}
+        return replace(self, frame=self.frame.take(rows), coded=coded)
+
+    def on(self, frame: Frame) -> "Design":
+        """The same columns for other rows, unweighted. An unseen label is a mix of the others."""
+        coded = {key: levels.coded(frame, key) for key, levels in self.levels.items()}
+        return replace(self, frame=replace(frame, weights=None), coded=coded)
+
+    def unseen(self) -> Iterator[tuple[Labelled, Mask]]:
+        """The rows with a new label of each variable, then with a new combination of known ones."""
+        is_new = {
+            variable: ~np.isin(self.frame.of(variable), self.labels_of(variable))
+            for variable in dict.fromkeys(chain.from_iterable(self.levels))
+        }
+        yield from (((variable,), rows) for variable, rows in is_new.items())
+        for key, levels in self.levels.items():
+            if len(key) > 1:
+                has_new_label = np.any([is_new[variable] for variable in key], axis=0)
+                yield key, (self.coded[key].codes >= len(levels)) & ~has_new_label
+
+    def slices(self, width: int = 0) -> list[slice]:
+        """Small enough for the cache, also when they are multiplied out to this `width`."""
+        widest = max(self.dense_width, width)
+        size = max(SLICE_CELLS // widest, _ROWS_PER_COLUMN * self.dense_width)
+        return [slice(start, start + size) for start in range(0, len(self.frame), size)]
+
+    def dense(self, part: slice) -> Floats:
+        """These rows, in all columns but the group's."""
+        frame = self.frame
+        values = np.empty((self.dense_width, len(frame.rows[part])))
+        values[0], numbers = 1, values[1 : 1 + len(self.scaling)]
+        for row, (variable, (centre, _)) in zip(numbers, self.scaling.items(), strict=True):
+            np.subtract(frame.of(variable, part), centre, out=row)
+        numbers *= self._inverse_scales
+        shifted = dict(zip(self.scaling, numbers, strict=True)) if self._derived else {}
+        for monomial, labelled in self._derived.items():
+            block = values[self.blocks[monomial].start : self.blocks[monomial].stop]
+            if labelled:
+                codes = self.coded[labelled].codes[part]
+                self._indicators[labelled].take(codes, axis=1, out=block, mode="clip")
+            else:
+                block[:] = 1
+            for variable, power in monomial:
+                for _ in range(power if variable in shifted else 0):
+                    block *= shifted[variable]
+        if frame.weights:
+            values *= frame.root_weights[part]
+        return values
+
+    def map(self, matrix: Floats, function: Callable[[slice, Floats], T]) -> Iterator[T]:
+        """Call a function, on threads, with each slice of this design times a matrix."""
+        dense, by_group = np.ascontiguousarray(matrix[: self.dense_width].T), None
+        if self.group:
+            own = matrix[self.dense_width :].T
+            by_group = np.hstack([own, own @ self.coded[self.group].mixes])
+
+        def multiplied(part: slice) -> T:
+            rows = dense @ self.dense(part)
+            if by_group is not None:
+                added = by_group.take(self.coded[self.group].codes[part], axis=1, mode="clip")
+                rows += added * self.frame.root_weights[part] if self.frame.weights else added
+            return function(part, rows)
+
+        return ordered_map(multiplied, self.slices(matrix.shape[1]))
+
+    def times(self, matrix: Floats) -> Floats:
+        """This design times a matrix of few columns, with a row for each of those."""
+        result = np.empty((matrix.shape[1], len(self.frame)))
+        for _ in self.map(matrix, lambda part, rows: np.copyto(result[:, part], rows)):
+            pass
+        return result
+
+    def cross(self, others: Callable[[slice], Floats]) -> tuple[Floats, Floats]:
+        """Z'V and V'V, for this design Z and other columns V that are made a slice at a time."""
+
+        def products(part: slice) -> Floats:
+            added = others(part)
+            blocks: list[np.ndarray] = [self.dense(part) @ added.T]
+            if self.group:
+                codes, count = self.coded[self.group].codes[part], len(self.levels[self.group])
+                weighted = added * self.frame.root_weights[part]
+                blocks.append(np.array([np.bincount(codes, each, count) for each in weighted]).T)
+            return np.vstack([*blocks, added @ added.T])
+
+        total = sum(ordered_map(products, self.slices()), np.zeros(1))
+        return total[: self.width], total[self.width :]
+
+    def sums_by(self, codes: Ints, values: Floats, monomials: Collection[Monomial]) -> Floats:
+        """For each code, the sum of its unweighted rows times their values.
+
+        Only the columns of these monomials are worked out. They must be the first ones, or the
+        result is to be multiplied by 0 in the others.
+        """
+        count = int(codes.max()) + 1
+
+        def sums(part: slice) -> Floats:
+            found = np.zeros((count, max(self.blocks[each].stop for each in monomials)))
+            for monomial in monomials:
+                column, cells, block = values[part], codes[part], self.blocks[monomial]
+                for variable, power in monomial:
+                    if variable in self.scaling:
+                        centre, scale = self.scaling[variable]
+                        column = (
+                            column * ((self.frame.of(variable, part) - centre) / scale) ** power
+                        )
+                if labelled := self.labelled_in(monomial):
+                    cells = cells * len(block) + self.coded[labelled].codes[part]
+                found[:, block] = np.bincount(cells, column, count * len(block)).reshape(count, -1)
+            return found
+
+        size = max(SLICE_CELLS // 8, 4 * count)
+        parts = (slice(start, start + size) for start in range(0, len(codes), size))
+        return sum(ordered_map(sums, parts), np.zeros(1))
+
+    @cached_property
+    def _inverse_scales(self) -> Floats:
+        return np.array([[1 / each.scale] for each in self.scaling.values()])
+
+    @cached_property
+    def _derived(self) -> dict[Monomial, Labelled]:
+        """Powers, products and indicators, each with its variables that have labels."""
+        first, end = 1 + len(self.scaling), self.dense_width
+        blocks = self.blocks.items()
+        return {each: self.labelled_in(each) for each, at in blocks if first <= at.start < end}
+
+    @cached_property
+    def _indicators(self) -> dict[Labelled, Floats]:
+        """A column for each code."""
+        return {
+            key: np.hstack([np.eye(len(self.levels[key])), self.coded[key].mixes])
+            for key in set(self._derived.values()) - {()}
+        }
+
+
+def design_of(frame: Frame, terms: Sequence[Term]) -> Design:
+    monomials = [each for term in terms for each in term.ascending] + [alone(frame.target)]
+    variables = dict.fromkeys(variable for monomial in monomials for variable, _ in monomial)
+    numbers = [each for each in variables if not frame.columns[each].is_categorical]
+    spread = slice(None, None, -(-len(frame) // _SCALING_ROWS))
+    scaling = {variable: _scaling(frame.of(variable, spread)) for variable in numbers}
+    needed = chain([()], map(alone, numbers), *(_divisors(each, scaling) for each in monomials))
+    divisors = {each: _divisors(each, scaling) for each in dict.fromkeys(needed)}
+    _check_width(len(divisors))
+    for monomial in monomials:
+        _check_range(monomial, scaling)
+    labelled = {each: tuple(v for v, _ in each if v not in scaling) for each in divisors}
+    found = {key: levels_in(frame, key) for key in dict.fromkeys(labelled.values()) if key}
+    widths = {each: len(found[key][0]) if key else 1 for each, key in labelled.items()}
+    _check_width(sum(widths.values()))
+    widest = max((each for each in widths if len(each) < 2), key=widths.__getitem__)
+    group = labelled[widest] if widths[widest] >= _MANY_LABELS else ()
+    if group:
+        widths[widest] = widths.pop(widest)
+    ends = accumulate(widths.values())
+    blocks = {each: range(end - widths[each], end) for each, end in zip(widths, ends, strict=True)}
+    levels = {key: each for key, (each, _) in found.items()}
+    coded = {key: each for key, (_, each) in found.items()}
+    return Design(frame, scaling, divisors, levels, coded, blocks, group)
+
+
+def _divisors(monomial: Monomial, numbers: Collection[Variable]) -> list[Monomial]:
+    choices = [
+        [(variable, p) for p in range(power + 1)] if variable in numbers else [(variable, 1)]
+        for variable, power in monomial
+    ]
+    return [tuple(pair for pair in choice if pair[1]) for choice in product(*choices)]
+
+
+def _scaling(values: Floats) -> Scaling:
+    """A typical value, and a power of two near the spread: scaling by it rounds nothing."""
+    distinct = np.unique(values)
+    centre = float(distinct[(len(distinct) - 1) // 2])
+    with np.errstate(over="ignore"):
+        spread = float(np.sort(np.abs(distinct - centre))[len(distinct) // 2])
+    exponent = math.frexp(spread or abs(centre) or 1)[1]
+    return Scaling(centre, 2.0 ** min(max(exponent, -1000), 1000))
+
+
+def _check_width(columns: int) -> None:
+    if columns - 2 > MAX_MODEL_COLUMNS:  # the target and the intercept do not count
+        raise too_many_columns()
+
+
+def _check_range(monomial: Monomial, scaling: Mapping[Variable, Scaling]) -> None:
+    sizes = [(*scaling[variable], power) for variable, power in monomial if variable in scaling]
+    digits = sum(
+        power * (abs(math.log10(scale)) + math.log10(1 + abs(centre) / scale))
+        for centre, scale, power in sizes
+    )
+    if digits > _MOST_DIGITS:
+        raise out_of_range()

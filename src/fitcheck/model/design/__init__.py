@@ -1,1 +1,0 @@
-"""From rows to the design matrix, and from that to one small QR factor."""

@@ -1,0 +1,202 @@
+"""Working out expressions on whole columns."""
+
+import difflib
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
+
+import numpy as np
+
+from fitcheck.arrays import Floats
+from fitcheck.errors import FitcheckError
+from fitcheck.model import randomness
+from fitcheck.model.terms.expression import Expression
+from fitcheck.model.terms.functions import COMPARISONS, OPERATIONS, Function
+from fitcheck.model.terms.term import Variable
+from fitcheck.model.timeline import Timeline
+from fitcheck.notes import listed, quoted
+from fitcheck.reading.cells import dates
+from fitcheck.reading.cells.kinds import TRUTHS
+from fitcheck.reading.cells.shapes import Texts
+from fitcheck.reading.column import Column, Reading
+from fitcheck.reading.names import Names
+from fitcheck.reading.table import Table
+
+_CONTENTS = {"number": "numbers", "empty": "numbers", "date": "dates", "labels": "labels"}
+_SHORTEST_NAME = 2
+
+
+def evaluate(
+    variable: Variable, table: Table, timeline: Timeline | None = None, seed: int = 0
+) -> Column:
+    """A value for each row. A gap is NaN, and an undefined value is infinite."""
+    node = variable.expression
+    if node.operation == "noise":
+        return Column(variable.name, "number", randomness.noise(seed, int(node.value), len(table)))
+    return _Evaluator(table, timeline, node.text).column(node)
+
+
+@np.errstate(all="ignore")
+def applied(function: Function, arguments: Sequence[Floats]) -> Floats:
+    """A gap in an argument gives a gap. An undefined value is infinite, and stays so."""
+    result = np.asarray(function.apply(*arguments), float)
+    if all(np.isfinite(values).all() for values in [result, *arguments]):
+        return result
+    is_gap = reduce(np.logical_or, map(np.isnan, arguments))
+    is_undefined = reduce(np.logical_or, map(np.isinf, arguments), ~np.isfinite(result))
+    if function.decided_by is not None:
+        for values in arguments:
+            decides = np.isfinite(values) & ((values != 0) == function.decided_by)
+            is_undefined = is_undefined & ~decides
+    return np.where(is_gap, np.nan, np.where(is_undefined, np.inf, result))
+
+
+def no_such_column(word: str, whole: str, names: Names) -> FitcheckError:
+    place = f" in {quoted(whole)}" if whole != word else ""
+    return FitcheckError(f"There is no column {quoted(word)}{place}.", names.suggestion(word))
+
+
+class _Evaluator:
+    """`whole` is the expression as it was typed, for errors."""
+
+    def __init__(self, table: Table, timeline: Timeline | None, whole: str) -> None:
+        self._table, self._timeline, self._whole = table, timeline, whole
+
+    def column(self, node: Expression) -> Column:
+        match node.operation:
+            case "word":
+                raise no_such_column(node.text, self._whole, self._table.names)
+            case "number":
+                return Column(node.text, "number", np.broadcast_to(node.value, len(self._table)))
+            case "column":
+                if problem := (column := self._table.columns[int(node.value)]).problem:
+                    raise problem
+                return column
+            case "lag":
+                if self._timeline is None:
+                    raise FitcheckError(f"{self._whole} cannot order the rows.", "Name a column.")
+                return self.column(node.arguments[0]).take(self._timeline.earlier(int(node.value)))
+        if node.operation in COMPARISONS or node.operation == "in":
+            return Column(node.text, "number", self._comparison(node))
+        return self._call(node, list(map(self.column, node.arguments)))
+
+    def _call(self, node: Expression, arguments: list[Column]) -> Column:
+        function = OPERATIONS[node.operation]
+        for argument, typed in zip(arguments, node.arguments, strict=True):
+            self._require(function.takes, argument, typed.text)
+        if node.operation == "cat":
+            return _as_categories(arguments[0])
+        by_clock = [argument.local for argument in arguments]
+        if function.takes == "dates":
+            labels = ("", *function.labels) if function.labels else ()
+            values = applied(function, by_clock)
+            return Column(node.text, "number", values, labels, function.is_categorical)
+        values = applied(function, [argument.values for argument in arguments])
+        if node.operation in ("+", "-") and len(dated := _dates_among(arguments)) == 1:
+            clock = None if dated[0].clock is None else applied(function, by_clock)
+            return replace(dated[0], values=values, clock=clock)
+        is_single = any(argument.reading.single_precision for argument in arguments)
+        return Column(node.text, "number", values, reading=Reading(single_precision=is_single))
+
+    def _require(self, takes: str, argument: Column, name: str) -> None:
+        kind = argument.kind
+        if (takes == "numbers" and kind == "labels") or (takes == "dates" and kind != "date"):
+            hint = f"Use it as it is, or compare it, as in ({name}=label)."
+            raise FitcheckError(
+                f"{self._whole} needs {takes}, but {quoted(name)} holds {_CONTENTS[kind]}.",
+                hint if takes == "numbers" else f"For numbers as labels, write cat({name}).",
+            )
+
+    def _comparison(self, node: Expression) -> Floats:
+        """The side with a column in it says how to read the other."""
+        function = OPERATIONS[node.operation]
+        step = -1 if node.operation != "in" and not node.arguments[0].columns() else 1
+        typed, *others = node.arguments[::step]
+        subject = self.column(typed)
+        if subject.kind == "labels":
+            values = [self._label(subject, other.text, node) for other in others]
+            return applied(function, [subject.values, *values])
+        if node.operation == "in" and any(other.columns() for other in others):
+            raise FitcheckError(
+                f"{quoted(self._whole)} lists a column after 'in'.",
+                "List numbers, labels or dates.",
+            )
+        if subject.digits is not None and all(other.text.isdecimal() for other in others):
+            return _exactly(function, subject, [int(other.text) for other in others], step)
+        is_by_clock = not any(other.columns() for other in others)
+        values = [self._figure(subject, typed.text, other) for other in others]
+        return applied(
+            function, [subject.local if is_by_clock else subject.values, *values][::step]
+        )
+
+    def _label(self, subject: Column, text: str, comparison: Expression) -> Floats:
+        name = quoted(subject.name)
+        if comparison.operation not in ("=", "!=", "in"):
+            raise FitcheckError(
+                f"{quoted(comparison.text)} puts labels in an order.", "Use =, != or in (a,b)."
+            )
+        if subject.reading.is_gap(text):
+            raise FitcheckError(
+                f"In {name}, {quoted(text)} is read as a gap.",
+                "A row is left out anyway when its filter meets a gap. "
+                f"If it is a label, give --verbatim {name}.",
+            )
+        if (code := subject.code_of(text)) is not None:
+            return np.array(float(code))
+        labels = sorted(subject.labels[:10_000], key=str.casefold)
+        close = difflib.get_close_matches(text, labels)
+        choices = listed(map(quoted, close or labels), most=12, last="or" if close else "and")
+        hint = f"Did you mean {choices}?" if close else f"Its labels are {choices}."
+        raise FitcheckError(
+            f"Column {name} has no label {quoted(text)}.",
+            "Two text columns cannot be compared." if self._table.names.matches(text) else hint,
+        )
+
+    def _figure(self, subject: Column, name: str, other: Expression) -> Floats:
+        if subject.kind == "date" and not other.columns():
+            return np.array(_date(subject, name, other.text))
+        if other.operation == "word" and subject.labels:
+            return np.array(float(_named_value(subject, name, other.text)))
+        if other.operation == "word" and other.text.lower() in TRUTHS:
+            return np.array(TRUTHS[other.text.lower()])
+        self._require("numbers", column := self.column(other), other.text)
+        return column.values if other.columns() else column.values[0]
+
+
+def _as_categories(column: Column) -> Column:
+    if column.is_categorical:
+        return column
+    return replace(column, is_categorical=True) if column.digits is None else column.as_labels()
+
+
+def _dates_among(columns: Sequence[Column]) -> list[Column]:
+    return [column for column in columns if column.kind == "date"]
+
+
+def _exactly(function: Function, subject: Column, numbers: list[int], step: int) -> Floats:
+    """Compare whole numbers that are too long for floats, as Python's own."""
+    labelled = subject.as_labels()
+    distinct = np.array(list(map(int, labelled.labels)), object)
+    verdicts = np.r_[function.apply(*[distinct, *numbers][::step]).astype(float), np.nan]
+    return np.asarray(verdicts[np.nan_to_num(labelled.values, nan=-1).astype(np.intp)])
+
+
+def _date(subject: Column, name: str, text: str) -> float:
+    (days,) = dates.parse(Texts.of([text]), subject.reading.date_order).clock
+    if np.isnan(days):
+        raise FitcheckError(
+            f"{quoted(name)} holds dates, but {quoted(text)} is none.",
+            f"Write it as 2024-01-31, or compare year({name}).",
+        )
+    return float(days)
+
+
+def _named_value(subject: Column, name: str, word: str) -> int:
+    """The number behind a word such as Sat, beside weekday(d)."""
+    labels = list(subject.labels)
+    fits = [label for label in labels if label.lower().startswith(word.lower())]
+    if len(fits) != 1 or len(word) < _SHORTEST_NAME:
+        raise FitcheckError(
+            f"{name} has no label {quoted(word)}.", f"Its labels are {listed(labels[1:], 12)}."
+        )
+    return labels.index(fits[0])

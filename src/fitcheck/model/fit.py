@@ -1,0 +1,243 @@
+"""A fitted model. It works in the coordinates of Q, where its columns are orthonormal.
+
+There, a hypothesis about some terms is a set of `directions`: those that no other term reaches.
+The RSS that the terms save is the squared length of the effects along them.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fitcheck.arrays import Floats, Ints, Mask
+from fitcheck.model.design import Design
+from fitcheck.model.frame import Frame
+from fitcheck.model.qr import QR, qr_of
+from fitcheck.model.terms.term import Term, parts_first, parts_of
+from fitcheck.model.triangle import Triangle
+from fitcheck.tolerances import NO_OVERLAP, NO_VARIANCE
+
+_CELLS_AT_ONCE, _FITS_AT_ONCE = 2**23, 16
+
+
+@dataclass(frozen=True, eq=False)
+class Residuals:
+    """A fit's own rows. The values are times their root weights, in units of the QR's scale."""
+
+    values: Floats
+    leverage: Floats
+
+    @cached_property
+    def is_pinned(self) -> Mask:
+        """The rows of leverage 1, through which the fit passes whatever their target."""
+        return self.leverage > 1 - NO_VARIANCE
+
+    @cached_property
+    def loo_errors(self) -> Floats:
+        """Each row's error if it were left out, e / (1 - h). It is 0 for a pinned row."""
+        free = 1 - self.leverage
+        free[self.is_pinned] = np.inf
+        return np.divide(self.values, free, out=free)
+
+
+class Fit:
+    """The model of a triangle's first `size` terms."""
+
+    def __init__(self, triangle: Triangle, size: int) -> None:
+        self.triangle, self.qr = triangle, triangle.qr
+        self.terms = triangle.terms[:size]
+        self.rank = int(np.searchsorted(triangle.owners, size))
+        self.effects = triangle.effects[: self.rank]
+        self.rss = triangle.rss(self.rank)
+        self.df_model = self.rank - self.qr.intercept
+        self.df_resid = self.qr.n - self.rank
+
+    @property
+    def variance(self) -> float:
+        """Of the errors, in units of the QR's scale."""
+        return self.rss / self.qr.scale**2 / max(self.df_resid, 1)
+
+    @cached_property
+    def columns(self) -> dict[Term, range]:
+        """The kept columns of each term."""
+        bounds = np.searchsorted(self.triangle.owners, range(len(self.terms) + 1)).tolist()
+        return dict(zip(self.terms, map(range, bounds, bounds[1:]), strict=True))
+
+    @cached_property
+    def wholes(self) -> dict[Term, Term]:
+        """For each term that is part of a higher one, that term."""
+        parts = parts_of(self.terms)
+        return {part: whole for whole in parts if self.columns[whole] for part in parts[whole]}
+
+    @property
+    def to_columns(self) -> Floats:
+        """Design rows times this are rows of Q."""
+        return self.triangle.from_design[:, : self.rank]
+
+    @cached_property
+    def to_residuals(self) -> Floats:
+        """Design rows times this column are their residuals."""
+        return self.triangle.from_design[:, -1:] - self.to_columns @ self.effects[:, None]
+
+    def q_rows(self, rows: Ints) -> Floats:
+        """A few rows of Q."""
+        return self.qr.design.take(rows).times(self.to_columns).T
+
+    def predict(self, design: Design) -> tuple[Floats, Floats]:
+        """For unweighted rows: predictions in the user's units, and leverage at a weight of 1."""
+
+        def figures(_: slice, q: Floats) -> Floats:
+            return np.array([self.effects @ q, np.einsum("ij,ij->j", q, q)])
+
+        fitted, leverage = np.hstack([np.empty((2, 0)), *design.map(self.to_columns, figures)])
+        return fitted * self.qr.scale + self.qr.offset, leverage
+
+    def cooks_distances(self, residuals: Floats, leverage: Floats | float) -> Floats:
+        """For fitted rows, as `Residuals` has them. NaN at leverage 1."""
+        free = np.where(1 - leverage < NO_VARIANCE, np.nan, 1 - leverage)
+        return np.asarray(residuals**2 * leverage / free**2 / (self.variance * self.rank))
+
+    def directions(self, terms: Collection[Term], count_redundant: bool = False) -> Floats:
+        """An orthonormal column for each degree of freedom that these terms alone supply.
+
+        Other terms' redundant columns may step in for them, as a basement's type does for its
+        condition. Wholly redundant terms are taken as gone, unless `count_redundant`.
+        """
+        columns = [column for term in terms for column in self.columns[term]]
+        if len(columns) == 1 and not self._is_aliased[columns[0]]:
+            return self._duals[columns[0], :, None]
+        basis = np.linalg.qr(self._duals[columns].T).Q
+        aliases = self.triangle.aliased[: self.rank, self._aliases_left(terms, count_redundant)]
+        return _orthogonal_part(basis, aliases)
+
+    def directions_beyond(self, inner: "Fit") -> Floats:
+        """The same for what this model has over another that lies inside it."""
+        if inner.triangle is self.triangle:
+            return np.eye(self.rank, self.rank - inner.rank, -inner.rank)
+        inverse = self.triangle.inverse[: self.rank, : self.rank]
+        ours = self.triangle.values[:, : self.rank] @ inverse
+        theirs = inner.triangle.values[:, : inner.rank]
+        return np.linalg.qr(ours.T @ theirs, "complete").Q[:, inner.rank :]
+
+    def gain(self, directions: Floats) -> float:
+        """By how much these directions lower the RSS, in the user's units."""
+        along = self.effects @ directions
+        return float(along @ along) * self.qr.scale**2
+
+    def repeats(self, term: Term) -> list[Term]:
+        """The terms that make up one that adds nothing. None, for a constant."""
+        if self.columns[term]:
+            aliases = np.flatnonzero(self._is_in_alias[self.columns[term]].any(axis=0))
+            found = [self._alias_terms[alias] for alias in aliases]
+        else:
+            used = self._is_in_alias[:, [each == term for each in self._alias_terms]].any(axis=1)
+            owners = self.triangle.owners[: self.rank][used]
+            found = [self.terms[owner] for owner in owners if owner >= 0]
+        return [other for other in dict.fromkeys(found) if other != term]
+
+    def closest(self, term: Term) -> tuple[Term, float] | None:
+        """For a term of one column, the other with the highest partial correlation, and that."""
+        if len(self.columns[term]) != 1:
+            return None
+        (column,) = self.columns[term]
+        correlations = self._partial_correlations[column]
+        other = int(correlations.argmax())
+        return self.terms[self.triangle.owners[other]], float(correlations[other])
+
+    @cached_property
+    def _partial_correlations(self) -> Floats:
+        """Their sizes, between different columns of features."""
+        correlations: Floats = np.abs(self._duals @ self._duals.T)
+        np.fill_diagonal(correlations, 0)
+        correlations[:, : self.qr.intercept] = 0
+        return correlations
+
+    @cached_property
+    def _duals(self) -> Floats:
+        """For each column, the unit direction that no other column reaches: a row of R⁻¹."""
+        inverse = self.triangle.inverse[: self.rank, : self.rank]
+        return np.ascontiguousarray(inverse / np.linalg.norm(inverse, axis=1, keepdims=True))
+
+    @cached_property
+    def _is_in_alias(self) -> Mask:
+        """Whether each kept column is part of each redundant one."""
+        aliased = self.triangle.aliased[: self.rank, : len(self._alias_terms)]
+        return np.abs(self._duals @ aliased) > NO_OVERLAP
+
+    @cached_property
+    def _is_aliased(self) -> Mask:
+        return np.asarray(self._is_in_alias.any(axis=1))
+
+    @cached_property
+    def _alias_terms(self) -> list[Term]:
+        return [
+            self.terms[owner] for owner in self.triangle.alias_owners if owner < len(self.terms)
+        ]
+
+    def _aliases_left(self, leaving: Collection[Term], count_redundant: bool) -> Ints:
+        return np.flatnonzero(
+            [
+                term not in leaving
+                and (count_redundant or bool(self.columns[term]) or term in self.wholes)
+                for term in self._alias_terms
+            ]
+        )
+
+
+def _orthogonal_part(basis: Floats, others: Floats) -> Floats:
+    """The part of an orthonormal basis's span that is at right angles to the other columns."""
+    overlap = basis.T @ others
+    if not overlap.size or np.abs(overlap).max() <= NO_OVERLAP:
+        return basis
+    rotation, sizes, _ = np.linalg.svd(overlap)
+    part: Floats = basis @ rotation[:, np.count_nonzero(sizes > NO_OVERLAP) :]
+    return part
+
+
+def fit_model(frame: Frame, terms: Sequence[Term], intercept: bool = True) -> Fit:
+    """Least squares of the frame's target on these terms."""
+    return fit_of(qr_of(frame, terms, intercept), terms)
+
+
+def fit_of(qr: QR, terms: Sequence[Term]) -> Fit:
+    return Fit(Triangle(qr, parts_first(terms)), len(terms))
+
+
+def fits_of(qr: QR, models: Sequence[Sequence[Term]]) -> list[Fit]:
+    """Models that begin alike share a triangle."""
+    triangles: list[Triangle] = []
+    fits = {}
+    for number in sorted(range(len(models)), key=lambda number: -len(models[number])):
+        terms = parts_first(models[number])
+        shared = next((each for each in triangles if each.terms[: len(terms)] == terms), None)
+        if shared is None:
+            triangles.append(shared := Triangle(qr, terms))
+        fits[number] = Fit(shared, len(terms))
+    return [fits[number] for number in range(len(models))]
+
+
+def residuals_of(fits: Sequence[Fit]) -> Iterator[Residuals]:
+    """Of each fit in turn. A few share each pass over the rows."""
+    step = int(np.clip(_CELLS_AT_ONCE // fits[0].qr.n, 1, _FITS_AT_ONCE)) if fits else 1
+    for start in range(0, len(fits), step):
+        yield from _residuals(fits[start : start + step])
+
+
+def _residuals(fits: Sequence[Fit]) -> list[Residuals]:
+    """Fits that share a triangle share the first columns of its Q."""
+    widest = {fit.triangle: fit for fit in sorted(fits, key=lambda fit: fit.rank)}
+    ends = dict(zip(widest, np.cumsum([fit.rank for fit in widest.values()]), strict=True))
+    matrix = np.hstack([*(f.to_residuals for f in fits), *(f.to_columns for f in widest.values())])
+    owns = np.zeros((len(fits), matrix.shape[1] - len(fits)))
+    for row, fit in zip(owns, fits, strict=True):
+        row[ends[fit.triangle] - widest[fit.triangle].rank :][: fit.rank] = 1
+    values, leverage = np.empty((2, len(fits), fits[0].qr.n))
+
+    def keep(part: slice, rows: Floats) -> None:
+        values[:, part], q = rows[: len(fits)], rows[len(fits) :]
+        leverage[:, part] = owns @ np.square(q, out=q)
+
+    for _ in fits[0].qr.design.map(matrix, keep):
+        pass
+    return list(map(Residuals, values, leverage))

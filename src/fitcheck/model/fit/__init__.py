@@ -1,1 +1,0 @@
-"""A fitted model: coefficients, covariance, leverage, tests and predictions."""

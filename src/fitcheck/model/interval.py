@@ -1,0 +1,59 @@
+"""A 95% interval for the population R², by a jackknife of log(1 - R²).
+
+Leaving out a row lowers RSS by e² / (1 - h), and TSS by the same for the mean alone, so no model
+is refitted. Nothing here assumes normal errors or an even spread.
+"""
+
+import numpy as np
+from scipy.special import stdtrit
+
+from fitcheck.arrays import Floats
+from fitcheck.model.coefficients import CONFIDENCE
+from fitcheck.model.fit import Fit, Residuals
+from fitcheck.model.sandwich import Errors, meat
+from fitcheck.model.structure import Structure
+from fitcheck.tolerances import NO_VARIANCE
+
+
+class Jackknife:
+    """For the models of one target. `mean_alone` are the residuals without any feature."""
+
+    def __init__(self, mean_alone: Residuals, errors: Errors, structure: Structure) -> None:
+        self._errors, self._structure = errors, structure
+        self._of_tss = _by_row(mean_alone)
+        self._of_tss_by_cluster = self._by_cluster(mean_alone)
+
+    def interval(self, fit: Fit, adj_r2: float, residuals: Residuals) -> tuple[float, float]:
+        """It is centred on adjusted R², as R² itself is too high."""
+        changes, n = _by_row(residuals), fit.qr.n
+        changes -= self._of_tss
+        changes -= changes.mean()
+        variance, df = float(changes @ changes), fit.df_resid
+        if self._errors.kind == "cluster":  # the same, leaving out one cluster at a time
+            changes, df = self._by_cluster(residuals), self._structure.cluster_count - 1
+            variance = max(variance, float(np.var(changes - self._of_tss_by_cluster)) * df)
+        elif self._errors.kind == "hac":
+            scores = changes[None, self._structure.order]
+            variance = max(variance, meat(scores, self._errors.lags).item())
+        reach = stdtrit(df, (1 + CONFIDENCE) / 2) * np.sqrt(variance * (n - 1) / n)
+        with np.errstate(over="ignore"):
+            low, high = np.maximum(1 - (1 - adj_r2) * np.exp([reach, -reach]), 0).tolist()
+        return low, high
+
+    def _by_cluster(self, residuals: Residuals) -> Floats:
+        if self._errors.kind != "cluster":
+            return np.empty(0)
+        squares = np.bincount(self._structure.clusters, residuals.values**2).astype(float)
+        return _log_rest(squares, squares.sum())
+
+
+def _by_row(residuals: Residuals) -> Floats:
+    """The change in the log of a sum of squares, as each row is left out."""
+    values = residuals.values
+    return _log_rest(values * residuals.loo_errors, float(values @ values))
+
+
+def _log_rest(parts: Floats, total: float) -> Floats:
+    """Overwrites the parts."""
+    parts *= -1 / total
+    return np.log1p(np.maximum(parts, NO_VARIANCE - 1, out=parts), out=parts)

@@ -1,1 +1,0 @@
-"""The ordered stage: columns are made, rows are filtered, and gaps are dealt with."""

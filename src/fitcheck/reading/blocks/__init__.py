@@ -1,1 +1,0 @@
-"""Typed blocks, and running facts about them."""

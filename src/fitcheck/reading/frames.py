@@ -1,0 +1,188 @@
+"""Data with types of its own as a source: a DataFrame, or a Parquet or Stata file."""
+
+import struct
+import warnings
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from typing import IO, Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from fitcheck.arrays import Ints
+from fitcheck.errors import FitcheckError
+from fitcheck.limits import check_memory
+from fitcheck.notes import Note
+from fitcheck.reading.column import FIRST_LINE
+from fitcheck.reading.options import Lines
+from fitcheck.reading.source import Row
+
+_FIRST_ROWS = 25
+_BATCH_ROWS = 2**16
+
+
+class _Typed:
+    """What all such sources share. Rows have the lines of the CSV file that they would make."""
+
+    delimiter: str | None = None
+    decimal: str | None = None
+    index_columns: Collection[int] = ()
+
+    def __init__(self, header: Sequence[object], count: int, skip: Lines) -> None:
+        self.header: Sequence[str] = [str(name) for name in header]
+        self._count, self._skip = count, skip
+
+    def take(self, rows: Ints, positions: Sequence[int]) -> pd.DataFrame:
+        """Rows are counted with the skipped ones here, and columns are named by position."""
+        raise NotImplementedError
+
+    def first_rows(self) -> Sequence[Sequence[str]]:
+        return [row.cells for row in self._as_text(np.arange(min(self._count, _FIRST_ROWS)))]
+
+    def find_rows(self, columns: int) -> Ints:
+        self._rows = np.flatnonzero(~self._skip.mask(FIRST_LINE + np.arange(self._count)))
+        check_memory(len(self._rows), columns)
+        return FIRST_LINE + self._rows
+
+    def rows(self, rows: Ints, positions: Sequence[int] | None = None) -> list[Row]:
+        return self._as_text(self._rows[rows], positions)
+
+    def cells(
+        self, rows: Ints, positions: Sequence[int], decimal: str | None, as_text: Collection[int]
+    ) -> dict[int, pd.Series]:
+        frame = self.take(self._rows[rows], positions)
+        return {position: frame[position] for position in positions}
+
+    def doubt(self) -> str:
+        return ""
+
+    def notes(self) -> list[Note]:
+        return []
+
+    def _as_text(self, rows: Ints, positions: Sequence[int] | None = None) -> list[Row]:
+        """An index of words is a last cell: `frame.loc["Total"] = ...` puts the name there."""
+        positions = range(len(self.header)) if positions is None else positions
+        frame = self.take(rows, positions)
+        cells = np.full((len(rows), len(self.header)), "", object)
+        cells[:, positions] = np.where(frame.isna(), "", frame.to_numpy(object))
+        if frame.index.dtype.kind == "O":
+            cells = np.column_stack([cells, frame.index.to_numpy(object)])
+        texts = ([_cell_text(cell) for cell in row] for row in cells.tolist())
+        return list(map(Row, (FIRST_LINE + rows).tolist(), texts))
+
+
+class InMemory(_Typed):
+    """A DataFrame. Its columns are used where they are, as far as their types allow."""
+
+    def __init__(self, frame: pd.DataFrame, skip: Lines) -> None:
+        if not frame.shape[1]:
+            raise FitcheckError(
+                "The DataFrame has no columns.", "It needs columns and rows of data."
+            )
+        super().__init__(list(frame.columns), len(frame), skip)
+        self._frame = frame.set_axis(range(frame.shape[1]), axis=1)
+
+    def take(self, rows: Ints, positions: Sequence[int]) -> pd.DataFrame:
+        if not len(rows) or rows[-1] - rows[0] >= len(rows):
+            return self._frame.iloc[rows, list(positions)]
+        run = self._frame.iloc[rows[0] : rows[-1] + 1]  # a view, where picking columns would copy
+        return pd.DataFrame({each: run[each].array for each in positions}, run.index, copy=False)
+
+
+class Parquet(_Typed):
+    """Only the columns that are asked for are read."""
+
+    def __init__(self, stream: IO[bytes], skip: Lines) -> None:
+        import pyarrow.parquet
+
+        # Without pandas' Arrow types, which it registers on this call, a period is an integer.
+        pa.array(pd.PeriodIndex([], freq="D").array)
+        with _explained():  # nanoseconds would overflow after the year 2262
+            self._file = pyarrow.parquet.ParquetFile(stream, coerce_int96_timestamp_unit="us")
+        schema = self._file.schema_arrow
+        super().__init__(schema.names, self._file.metadata.num_rows, skip)
+        saved = schema.pandas_metadata or {}
+        self.index_columns = [
+            schema.names.index(name)
+            for name in saved.get("index_columns", [])
+            if name in schema.names
+        ]
+        self._categories = {
+            column.get("field_name")
+            for column in saved.get("columns", [])
+            if column.get("pandas_type") == "categorical"
+        }
+
+    def take(self, rows: Ints, positions: Sequence[int]) -> pd.DataFrame:
+        names = list({self.header[position] for position in positions})
+        with _explained():
+            batches = list(self._batches(rows, names)) if names else []
+            columns = {position: self._column(batches, position) for position in positions}
+        return pd.DataFrame(columns, pd.RangeIndex(len(rows)), copy=False)
+
+    def _batches(self, rows: Ints, names: list[str]) -> Iterator[Any]:
+        """Each row group is read only as far as it holds any of the rows."""
+        end = 0
+        for group in range(self._file.num_row_groups):
+            start, end = end, end + self._file.metadata.row_group(group).num_rows
+            wanted = rows[slice(*rows.searchsorted([start, end]))] - start
+            batches = self._file.iter_batches(_BATCH_ROWS, [group], names) if len(wanted) else ()
+            for batch in batches:
+                count = int(wanted.searchsorted(len(batch)))
+                yield batch if count == len(batch) else batch.take(wanted[:count])
+                if not len(wanted := wanted[count:] - len(batch)):
+                    break
+
+    def _column(self, batches: list[Any], position: int) -> pd.Series:
+        name, kind = self.header[position], self._file.schema_arrow.field(position).type
+        # A name also brings its namesakes, and 'a.b' any field b of a column a.
+        earlier = self.header[:position].count(name)
+        chunks = [each.column(each.schema.get_all_field_indices(name)[earlier]) for each in batches]
+        cells = _series(pa.chunked_array(chunks, kind))
+        is_coded = name in self._categories and not isinstance(cells.dtype, pd.CategoricalDtype)
+        return cells.astype("category") if is_coded else cells  # Parquet forgets all but text
+
+
+def from_stata(stream: IO[bytes], skip: Lines) -> InMemory:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            frame = pd.read_stata(stream)
+    except (ValueError, LookupError, struct.error) as error:
+        raise FitcheckError(
+            f"The Stata file cannot be read: {' '.join(str(error).split())[:200]}",
+            "Save it as CSV, with 'export delimited'.",
+        ) from None
+    # Where only some values have names, such as 99 for 'refused', the others are still numbers.
+    partly_named = [
+        name
+        for name, cells in frame.select_dtypes("category").items()
+        if cells.cat.categories.inferred_type != "string"
+    ]
+    return InMemory(frame.astype(dict.fromkeys(partly_named, object)), skip)
+
+
+def _cell_text(cell: object) -> str:
+    return str(cell.to_timestamp() if isinstance(cell, pd.Period) else cell)
+
+
+def _series(array: Any) -> pd.Series:
+    if pa.types.is_decimal(array.type):
+        array = array.cast(pa.float64())
+    elif pa.types.is_dictionary(array.type):  # Polars writes unsigned codes
+        array = array.cast(pa.dictionary(pa.int32(), array.type.value_type))
+    elif pa.types.is_boolean(array.type):  # or the type would change with a gap
+        return pd.Series(array.to_pandas(), dtype="boolean")
+    elif pa.types.is_integer(array.type) and array.null_count:  # floats would round long ones
+        return pd.Series(pd.arrays.ArrowExtensionArray(array))
+    return pd.Series(array.to_pandas(date_as_object=False), copy=False)
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except pa.ArrowMemoryError:
+        raise
+    except (pa.ArrowException, OSError, ValueError) as error:
+        raise FitcheckError(f"The Parquet file is damaged: {error}", "Export it again.") from None

@@ -1,0 +1,216 @@
+"""What the cells of a column leave open. Each question names the options that settle it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from fitcheck.arrays import extremes
+from fitcheck.errors import FitcheckError
+from fitcheck.limits import MAX_LABELS
+from fitcheck.notes import counted, listed, quoted
+from fitcheck.reading.cells import dates, numbers
+from fitcheck.reading.cells.gaps import CODES, missing_among_numbers
+from fitcheck.reading.cells.shapes import Texts, shape_of
+from fitcheck.reading.column import Column, Places
+from fitcheck.reading.text.decoding import UNDECODED, undecodable
+
+_STRADDLE_YEARS = 80
+_MOST_FIGURE_LABELS = 100
+_MOST_CODES = 8
+_FEWEST_ROWS, _ROWS_FOR_SHORT_CODE = 3, 20
+
+
+def unreadable(column: Column, words: Sequence[str], place: str, among: str) -> FitcheckError:
+    """For cells that are no figures, the first of which is at this place."""
+    text, name, decimal = words[0], quoted(column.name), column.reading.decimal
+    if UNDECODED in text:
+        return undecodable(column.name, place)
+    cell = f"Column {name} has {quoted(text)} on {place}"
+    other = numbers.OTHER_MARK[decimal]
+    if among == "numbers" and other in text and numbers.style_of(shape_of(text), other):
+        return FitcheckError(
+            f"{cell}, but the decimal mark of the file is '{decimal}'.",
+            f"Correct it, give --decimal '{other}' if that is the mark throughout, or "
+            f"--categorical {name} if the column holds codes.",
+        )
+    options = " ".join(f"--missing {quoted(word)}" for word in words[:3])
+    return FitcheckError(
+        f"{cell}, among {among}.",
+        f"Correct it, give {options} for a gap, --categorical {name} if the column holds labels, "
+        "or --skip-lines if that is no row of this table.",
+    )
+
+
+def about_encoding(column: Column, texts: Texts, places: Places) -> FitcheckError | None:
+    garbled = (code for code, shape in enumerate(texts.shapes) if UNDECODED in shape)
+    if (code := next(garbled, None)) is None:
+        return None
+    return undecodable(column.name, places.of(int(texts.firsts[code])))
+
+
+def about_styles(
+    column: Column, cells: Mapping[numbers.Style, str], word_unit: str
+) -> FitcheckError | None:
+    """`cells` describes the first cell of each style."""
+    by_unit: dict[str, str] = {}
+    for style, cell in cells.items():
+        by_unit.setdefault(style.unit, cell)
+    if by_unit.keys().isdisjoint({"%", word_unit} - {""}):
+        by_unit.pop("", None)  # a bare number can stand among dollars, but not among kilograms
+    if len(by_unit) > 1:
+        return _mixed_units(column, *list(by_unit.values())[:2])
+    if column.reading.verbatim or not cells:
+        return None
+    low, high = column.range
+    # Beside 1 and 2, 3B is a code: a quantity would pass through thousands and millions.
+    by_size = {numbers.MAGNITUDES.get(style.magnitude, 1): cell for style, cell in cells.items()}
+    sizes = sorted(by_size)
+    if len(sizes) == 2 and sizes[0] == 1 and sizes[1] > 1e6 and high % 1e9 == 0:
+        return _mixed_units(column, by_size[1], by_size[sizes[1]])
+    graded = next((cell for style, cell in cells.items() if style.closing_minus), None)
+    if graded and 0 < high < 10 and low > -10 and np.nansum(column.values) % 1 == 0:
+        return _labels_or_numbers(column, f"{graded}, which may be a grade or a negative number")
+    return None
+
+
+def about_tick_lists(column: Column) -> FitcheckError | None:
+    """1,2 is two ticked answers if every such cell is a rising pair of the single ones."""
+    low, high = column.range
+    if column.kind != "number" or column.reading.verbatim or low < 0 or high >= 10:
+        return None
+    values = set(np.unique(column.values[np.isfinite(column.values)]).tolist())
+    pairs = [(int(value), round(value % 1 * 10, 6)) for value in sorted(values) if value % 1]
+    if not pairs or all(second == 5 for _, second in pairs):
+        return None
+    if all(first < second and {first, second} <= values for first, second in pairs):
+        cell = f"'{pairs[0][0]},{pairs[0][1]:g}'"
+        return _labels_or_numbers(column, f"{cell}, which may be two answers or a fraction")
+    return None
+
+
+def open_decimal_mark(name: str, cell: str, place: str, mark: str) -> FitcheckError:
+    return FitcheckError(
+        f"Column {quoted(name)} has {quoted(cell)} on {place}, and nothing in the file shows "
+        f"whether '{mark}' marks thousands or decimals.",
+        "Name the decimal mark: --decimal '.' or --decimal ','.",
+    )
+
+
+def open_date_order(column: Column, cell: str, place: str, orders: Sequence[str]) -> FitcheckError:
+    return FitcheckError(
+        f"Column {quoted(column.name)} has {quoted(cell)} on {place}, and none of its dates shows "
+        "the order of day, month and year.",
+        f"Give {listed((f'--dates {order}' for order in orders), last='or')}.",
+    )
+
+
+def about_century(column: Column, has_short_years: bool) -> FitcheckError | None:
+    low, high = column.range
+    if not has_short_years or high - low <= _STRADDLE_YEARS * 365:
+        return None
+    first = dates.FIRST_SHORT_YEAR
+    return FitcheckError(
+        f"Column {quoted(column.name)} has two-digit years from both ends of {first} to "
+        f"{first + 99}, so some are likely of another century.",
+        "Write the years with four digits.",
+    )
+
+
+def about_labels(column: Column) -> FitcheckError | None:
+    """Whether what a model would take as labels is really a quantity."""
+    names, reading = column.labels, column.reading
+    if reading.kind or reading.verbatim or reading.has_own_labels or len(names) > MAX_LABELS:
+        return None
+    rows = dict(zip(names, label_counts(column), strict=True))
+    figures = {name for name in names if name[-1].isdecimal() and numbers.is_number(name)}
+    words = [name for name in names if name not in figures and not missing_among_numbers(name)]
+    more_rows = sum(map(rows.__getitem__, figures)) > sum(map(rows.__getitem__, words))
+    if len(figures) > len(words) or more_rows:
+        return unreadable(column, words or names, "some rows", "numbers")
+    if cells := _in_different_units(names):
+        return _mixed_units(column, *map(quoted, cells))
+    if len(names) >= _MOST_FIGURE_LABELS and all(re.match(r"\W*\d", name) for name in names):
+        name = quoted(column.name)
+        return FitcheckError(
+            f"Column {name} looks like a quantity, such as {quoted(names[0])}, but can only be "
+            f"read as {len(names):,} labels.",
+            f"Write it as plain numbers, or give --categorical {name} if they are labels.",
+        )
+    return None
+
+
+def label_counts(column: Column) -> list[int]:
+    codes = column.values[~np.isnan(column.values)].astype(np.intp)
+    return list(np.bincount(codes, minlength=len(column.labels)).tolist())
+
+
+def far_codes(column: Column, places: Places) -> Iterator[tuple[float, FitcheckError]]:
+    """Values such as 9999, far outside all the rest, and the question that each raises."""
+    if column.kind != "number" or column.reading.verbatim or CODES.isdisjoint(column.range):
+        return
+    counts: dict[float, int] = {}
+    rest, (low, high) = column.values[~np.isnan(column.values)], column.range
+    while len(counts) < _MOST_CODES and (found := CODES & {low, high}):  # 9999 may hide 9998
+        is_code = rest == min(found)
+        counts[min(found)], rest = int(np.count_nonzero(is_code)), rest[~is_code]
+        low, high = extremes(rest)
+    name = quoted(column.name)
+    for code, count in sorted(counts.items(), key=lambda item: -item[1]):
+        if len(rest) >= _FEWEST_ROWS and _is_far(code, count, low, high, len(rest)):
+            place = places.of(int((column.values == code).argmax()))
+            more = f" and in {counted(count - 1, 'other row')}" if count > 1 else ""
+            problem = (
+                f"Column {name} has {code:.15g} on {place}{more}, far from its other values, "
+                f"{low:g} to {high:g}."
+            )
+            hint = (
+                f"Give --missing {code:.15g} if that marks a gap, or --verbatim {name} if it is a "
+                "real value."
+            )
+            yield code, FitcheckError(problem, hint)
+
+
+def _is_far(code: float, count: int, low: float, high: float, others: int) -> bool:
+    spread, distance = high - low, max(low - code, code - high)
+    if not spread > 0:
+        return False
+    if count == 1 and (code % 100 == 0 or abs(code) <= 9):  # -200 and -1 tell only when repeated
+        return False
+    if count == 1 and abs(code) < 100:
+        return distance > 3 * spread and others >= _ROWS_FOR_SHORT_CODE
+    is_only_negative = code < -9 and low >= 0
+    return distance > spread or is_only_negative
+
+
+def _in_different_units(labels: Sequence[str]) -> tuple[str, str] | None:
+    """Two such cells, if these labels are quantities such as 17 kmpl and 26 km/kg.
+
+    In '1 poor, 2 fair' each word has its own number, and '1 room, 2 rooms' has one unit.
+    """
+    by_unit = defaultdict(list)
+    for label in labels:
+        if (style := numbers.any_style_of(shape_of(label))) and style.is_word:
+            by_unit[style.unit.casefold().removesuffix("s")].append(label)
+    count = sum(map(len, by_unit.values()))
+    if len(by_unit) < 2 or count < max(0.9 * len(labels), 2 * len(by_unit)):
+        return None
+    first, second, *_ = by_unit.values()
+    return first[0], second[0]
+
+
+def _mixed_units(column: Column, first: str, second: str) -> FitcheckError:
+    name = quoted(column.name)
+    return FitcheckError(
+        f"Column {name} mixes units: {first} and {second}.",
+        f"Write the whole column in one unit, or give --categorical {name} for labels.",
+    )
+
+
+def _labels_or_numbers(column: Column, doubt: str) -> FitcheckError:
+    name = quoted(column.name)
+    return FitcheckError(
+        f"Column {name} has {doubt}.",
+        f"Give --categorical {name} for labels, or --verbatim {name} for numbers.",
+    )

@@ -1,1 +1,0 @@
-"""Where a table comes from: paths, pipes, compression, workbooks, Parquet and DataFrames."""

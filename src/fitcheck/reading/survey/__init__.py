@@ -1,1 +1,0 @@
-"""Choosing how each column is read."""

@@ -1,0 +1,240 @@
+"""The text under a header, as rows whose places are known, and as columns of their cells."""
+
+import math
+import threading
+from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import pairwise
+from typing import IO
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from fitcheck import progress
+from fitcheck.arrays import Floats, Ints, extremes
+from fitcheck.errors import FitcheckError
+from fitcheck.limits import MAX_LINE_BYTES, check_memory, line_too_long
+from fitcheck.reading.cells import numbers
+from fitcheck.reading.cells.shapes import Strings
+from fitcheck.reading.text.decoding import text_of
+from fitcheck.reading.text.scanner import Records, joined, scan, without_padding
+from fitcheck.threads import ordered_map
+
+PIECE_BYTES = 2**21
+_BYTES_PER_COLUMN = 2**15
+"""Each column of each piece has its cost, which a wide table spreads over larger pieces."""
+_FIRST_ROWS = 100
+
+
+class Content:
+    """UTF-8 text that any thread can read at any place. `size` is 0 if it is not known."""
+
+    def __init__(self, stream: IO[bytes], size: int) -> None:
+        self._stream, self.size, self._lock = stream, size, threading.Lock()
+
+    def read(self, start: int, count: int) -> bytes:
+        with self._lock:
+            self._stream.seek(start)
+            return self._stream.read(count)
+
+
+class Body:
+    """All rows from the byte `start`, which is on this `line`. `count_rows` hears how many come."""
+
+    def __init__(
+        self,
+        content: Content,
+        delimiter: str,
+        header_row: bytes,
+        start: int,
+        line: int,
+        count_rows: Callable[[int], None],
+    ) -> None:
+        self._content, self._delimiter, self._header_row = content, delimiter, header_row
+        self.is_cut_off = False
+        """Whether the text lacks a last line end."""
+        self.records = joined([scan(b"", delimiter), *self._scanned(start, line, count_rows)])
+        self._bounds = np.concatenate([[start], self.records.lengths]).cumsum()
+        self.lines: Ints = np.concatenate([[line], self.records.lines]).cumsum()[:-1]
+
+    def text(self, row: int) -> str:
+        """One row as it is written."""
+        return text_of(self._read(*self._bounds[row : row + 2].tolist())).rstrip("\r\n")
+
+    def columns(
+        self, rows: Ints, positions: Sequence[int], decimal: str | None, as_text: Collection[int]
+    ) -> dict[int, pd.Series]:
+        """A column is held as floats for as long as its cells are bare numbers."""
+        bare = [position for position in positions if position not in as_text]
+        if len(rows) > _FIRST_ROWS and bare:
+            first = self.columns(rows[:_FIRST_ROWS], bare, decimal, ())
+            bare = [position for position in bare if first[position].dtype == float]
+        self._check_room(rows, len(positions), len(positions) - len(bare))
+        floats, texts = self._parsed(rows, positions, bare, decimal)
+        if late := [position for position in bare if position not in floats]:
+            texts |= self._parsed(rows, late, (), decimal)[1]
+        found = floats | {key: pd.arrays.ArrowExtensionArray(text) for key, text in texts.items()}
+        return {position: pd.Series(found[position], copy=False) for position in positions}
+
+    def _check_room(self, rows: Ints, columns: int, of_text: int) -> None:
+        if len(rows):
+            cell_bytes = self.records.lengths[rows[0]] / self.records.fields[rows[0]]
+            check_memory(len(rows), columns, len(rows) * of_text * cell_bytes)
+
+    def _parsed(
+        self, rows: Ints, positions: Sequence[int], bare: Sequence[int], decimal: str | None
+    ) -> tuple[dict[int, Floats], dict[int, Strings]]:
+        """Those of the `bare` columns that prove to be so, and the text of the other positions."""
+        floats: dict[int, Floats] = {position: np.empty(len(rows)) for position in bare}
+        textual = [position for position in positions if position not in floats]
+        failed: set[int] = set()
+
+        def parse(part: Ints | slice) -> list[Strings]:
+            cells = self._cells(rows[part], positions)
+            for position in floats.keys() - failed:
+                if (values := numbers.plain(cells[position], decimal)) is None:
+                    failed.add(position)
+                else:
+                    floats[position][part] = values
+            return [cells[position] for position in textual]
+
+        parts = self._parts(rows, max(PIECE_BYTES, len(positions) * _BYTES_PER_COLUMN))
+        chunks = []
+        for number, parsed in enumerate(ordered_map(parse, parts)):
+            progress.report("Reading", number / len(parts))
+            chunks.append(parsed)
+        texts = [
+            pa.chunked_array([each[i] for each in chunks], pa.string()) for i in range(len(textual))
+        ]
+        if parts and not isinstance(parts[0], slice):
+            order = np.r_[tuple(parts)].argsort()
+            texts = [text.take(order) for text in texts]
+        exact = {
+            key: each for key, each in floats.items() if key not in failed and _are_exact(each)
+        }
+        return exact, dict(zip(textual, texts, strict=True))
+
+    def _parts(self, rows: Ints, size: int) -> Sequence[Ints | slice]:
+        """Positions among the rows, about `size` bytes at a time. Arrow wants one width in each."""
+        if not len(rows):
+            return []
+        starts = np.arange(self._bounds[rows[0]], self._bounds[rows[-1]] + 1, size)
+        cuts = np.unique(np.r_[rows.searchsorted(self._bounds.searchsorted(starts)), len(rows)])
+        parts = [slice(*ends) for ends in pairwise(cuts.tolist())]
+        fields = self.records.fields[rows]
+        if (fields == fields[0]).all():
+            return parts
+        return [
+            part.start + np.flatnonzero(fields[part] == width)
+            for part in parts
+            for width in np.unique(fields[part])
+        ]
+
+    def _cells(self, rows: Ints, positions: Sequence[int]) -> dict[int, Strings]:
+        data = self._bytes_of(rows)
+        if self.records.is_padded[rows].any():
+            data = without_padding(data, self._delimiter)
+        try:
+            return _split(data, self._delimiter, self.records.fields[rows[0]], positions)
+        except pa.ArrowInvalid:  # some bytes are no UTF-8
+            data = text_of(data).encode()
+            return _split(data, self._delimiter, self.records.fields[rows[0]], positions)
+
+    def _bytes_of(self, rows: Ints) -> bytes:
+        start = int(self._bounds[rows[0]])
+        data = self._read(start, int(self._bounds[rows[-1] + 1]))
+        if rows[-1] - rows[0] < len(rows):
+            return data
+        breaks = np.flatnonzero(np.diff(rows) > 1)
+        firsts, lasts = rows[np.r_[0, breaks + 1]], rows[np.r_[breaks, -1]]
+        runs = np.column_stack([self._bounds[firsts], self._bounds[lasts + 1]]) - start
+        return b"".join(data[begin:end] for begin, end in runs.tolist())
+
+    def _read(self, start: int, end: int) -> bytes:
+        data = self._content.read(start, end - start).ljust(end - start, b"\n")
+        return data.replace(b"\t", b" ") if self._delimiter == " " else data
+
+    def _scanned(
+        self, start: int, line: int, count_rows: Callable[[int], None]
+    ) -> Iterator[Records]:
+        """Each piece is taken to start with a row. Where it proves not to, it is scanned again."""
+
+        def scanned(piece: bytes) -> tuple[bytes, Records]:
+            return piece, scan(piece, self._delimiter, self._header_row)
+
+        rest, rows, done = b"", 0, 0
+        for piece, records in ordered_map(scanned, self._pieces(start)):
+            done += len(piece)
+            if rest:
+                piece, records = scanned(rest + piece)
+            if records.lengths.max(initial=0) > MAX_LINE_BYTES:
+                raise line_too_long(line + int(records.lines[: records.lengths.argmax()].sum()))
+            rest = piece[records.lengths.sum() :]
+            line, rows = line + int(records.lines.sum()), rows + len(records.lines)
+            if len(rest) > MAX_LINE_BYTES:
+                break
+            share = done / (self._content.size - start) if self._content.size else None
+            progress.report("Reading", share)
+            count_rows(math.ceil(rows / (share or 1)))
+            yield records
+        if rest:
+            raise (
+                unclosed_quote(line, text_of(rest[: 2**16]))
+                if b"\n" in rest
+                else line_too_long(line)
+            )
+
+    def _pieces(self, start: int) -> Iterator[bytes]:
+        """Cut after line ends, if there are any."""
+        while piece := self._content.read(start, PIECE_BYTES):
+            is_last = not self._content.read(start + len(piece), 1)
+            if not is_last:
+                whole = piece.rfind(b"\n") + 1 or piece.rfind(b"\r", 0, -1) + 1
+                piece = piece[: whole or len(piece.rstrip(b"\r")) or None]
+            start += len(piece)
+            if is_last and not piece.endswith((b"\n", b"\r")):
+                piece, self.is_cut_off = piece + b"\n", True
+            yield piece.replace(b"\t", b" ") if self._delimiter == " " else piece
+
+
+def unclosed_quote(line: int, text: str) -> FitcheckError:
+    """`text` is around the quote."""
+    return FitcheckError(
+        f"A quote that opens on line {line} is not closed there, and swallows the rows after it.",
+        backslash_hint(text) or 'Remove the stray quote, or write it as "" inside a quoted cell.',
+    )
+
+
+def backslash_hint(text: str) -> str:
+    hint = 'The file escapes quotes with a backslash: replace each \\" by "".'
+    return hint if '\\"' in text else ""
+
+
+def _split(data: bytes, delimiter: str, width: int, positions: Sequence[int]) -> dict[int, Strings]:
+    """Whole rows of one width, as text. An empty cell is null."""
+    names = [str(position) for position in positions]
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(data),
+        pyarrow.csv.ReadOptions(
+            use_threads=False, block_size=len(data) + 1, column_names=list(map(str, range(width)))
+        ),
+        pyarrow.csv.ParseOptions(
+            delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False
+        ),
+        pyarrow.csv.ConvertOptions(
+            check_utf8=not data.isascii(),
+            column_types=dict.fromkeys(names, pa.string()),
+            include_columns=names,
+            null_values=[""],
+            strings_can_be_null=True,
+        ),
+    )
+    whole = (each.chunk(0) if each.num_chunks == 1 else each.combine_chunks() for each in table)
+    return dict(zip(positions, whole, strict=True))
+
+
+def _are_exact(values: Floats) -> bool:
+    """Whole numbers may be too long for a float, and nothing but 'gaps' may be labels."""
+    low, high = extremes(values)
+    return low <= high and max(-low, high) < numbers.LARGEST_EXACT
