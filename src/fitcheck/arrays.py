@@ -1,4 +1,6 @@
-"""Names for the kinds of array in use, and two questions that many modules ask of one."""
+"""Names for the kinds of array in use, and a few things that many modules do with one."""
+
+from typing import TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,6 +9,8 @@ Floats = NDArray[np.floating]
 Ints = NDArray[np.signedinteger]
 Mask = NDArray[np.bool_]
 Bytes = NDArray[np.uint8]
+Array = TypeVar("Array", bound=np.ndarray)
+_SCOUTS = 1_000
 
 
 def extremes(values: Floats) -> tuple[float, float]:
@@ -16,8 +20,16 @@ def extremes(values: Floats) -> tuple[float, float]:
 
 
 def largest(values: Floats, count: int) -> Ints:
-    """The positions of the largest values, from the top. The earliest comes first on a tie."""
-    rows = np.arange(len(values))
-    if len(values) > count:
-        rows = np.flatnonzero(values >= np.partition(values, -count)[-count])
+    """The positions of the largest values, from the top. The earliest comes first on a tie.
+
+    They are at least as large as the largest of a few, which rules out nearly all the rest.
+    """
+    some = np.sort(values[:: max(len(values) // (_SCOUTS * count), 1)])
+    rows = np.flatnonzero(values >= some[-count:][0]) if len(some) else np.arange(0)
     return rows[(-values[rows]).argsort(kind="stable")[:count]]
+
+
+def picked(values: Array, rows: Ints) -> Array:
+    """The values at rising positions: a view, and not a copy, where those follow each other."""
+    is_run = len(rows) and rows[-1] - rows[0] == len(rows) - 1
+    return cast(Array, values[rows[0] : rows[-1] + 1] if is_run else values[rows])

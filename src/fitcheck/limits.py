@@ -46,9 +46,10 @@ def check_memory(rows: int, columns: int, text_bytes: float = 0) -> None:
     needed = rows * (columns * _BYTES_PER_CELL + _BYTES_PER_ROW) + text_bytes
     if needed < _SMALL_JOB or needed < (free := _free_memory() - _BYTES_PER_JOB):
         return
-    fitting = int(float(f"{max(rows * free / needed * 0.8, 100):.1g}") * 0.9)
+    size = f"{counted(columns, 'column')} of " * bool(columns) + f"about {_rounded(rows):,} rows"
+    fitting = _rounded(max(0.7 * rows * free / needed, 100))
     raise FitcheckError(
-        f"There is not enough memory: {counted(columns, 'column')} of about {rows:,} rows need "
+        f"There is not enough memory: {size} need "
         f"{(needed + _BYTES_PER_JOB) / 1e6:,.0f} MB, and {(free + _BYTES_PER_JOB) / 1e6:,.0f} MB "
         "are free.",
         f"Name fewer columns, or give --skip-lines {fitting}- to use the first rows only.",
@@ -79,3 +80,7 @@ def _sizes_in(path: str) -> dict[str, float]:
         found = re.findall(r"(\w+):\s+(\d+) kB", Path(path).read_text(errors="replace"))
         return {name: 1024 * int(size) for name, size in found}
     return {}
+
+
+def _rounded(count: float) -> int:
+    return int(float(f"{count:.2g}"))

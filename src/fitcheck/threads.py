@@ -31,7 +31,7 @@ def ordered_map(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     with ThreadPoolExecutor(WORKERS, initializer=_prepare_worker, initargs=(np.geterr(),)) as pool:
         for item in chain(first, items):
             pending.append(pool.submit(function, item))
-            if len(pending) > 2 * WORKERS:
+            if len(pending) > WORKERS + 1:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

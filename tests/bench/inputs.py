@@ -53,6 +53,12 @@ def in_order(random, rows):
     return standard(random, rows).assign(t=stamps, firm=random.integers(0, 5000, rows))
 
 
+def panel(random, rows):
+    """Firms of 20 years each, stored firm by firm."""
+    numbers = next(SLICES) * SLICE + np.arange(rows)
+    return standard(random, rows, 5).assign(firm=numbers // 20, year=2000 + numbers % 20)
+
+
 def correlated(random, rows, features):
     numbers = random.normal(size=(rows, features)) + random.normal(size=(rows, 1))
     slopes = 0.3 * random.normal(size=features) * (random.random(features) < 0.4)
@@ -71,6 +77,8 @@ FILES = {
     "quoted.csv": (2_000_000, standard),
     "dated.csv": (2_000_000, dated),
     "ordered.csv": (2_000_000, in_order),
+    "panel.csv": (4_000_000, panel),
+    "framed.csv": (2_000_000, standard),
     "1990.csv": (4_000, partial(standard, features=1990)),
     "100labels.csv": (20_000, partial(standard, labels=[f"shop {i}" for i in range(100)])),
     "commas.csv": (2_000_000, standard),
@@ -100,7 +108,16 @@ def ensure(folder, name):
             frame.to_excel(draft, index=False)
         else:
             frame.to_csv(draft, mode="a", header=not start, index=False, **DIALECTS.get(name, {}))
+    if name == "framed.csv":
+        frame_with_text(draft)
     draft.rename(path)
+
+
+def frame_with_text(path):
+    """Add a title, a row of totals and a footnote, as a report has them."""
+    totals = pd.read_csv(path).sum(numeric_only=True).round(5).astype(str).tolist()
+    closing = ",".join([*totals[:-1], "Total", totals[-1]]) + "\n\nSource: invented figures\n"
+    path.write_bytes(b"Readings by region\n\n" + path.read_bytes() + closing.encode())
 
 
 if __name__ == "__main__":

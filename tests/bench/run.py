@@ -71,6 +71,11 @@ def jobs():
     yield "gaps, integers, quotes", *against_all("messy.csv", names=["fixest"])
     yield "every cell quoted", *against_all("quoted.csv", names=["fixest"])
     yield "timestamps", *against_all("dated.csv", f"{THREE},t", ["fixest"])
+    yield "two columns", compare("2m.csv", "x0"), {"fixest": peer("fixest", "2m.csv", "x0")}
+    yield "a title, a total and a footnote", compare("framed.csv"), plain
+    series = "--time year --cluster firm"
+    lags = compare("panel.csv", first(5, "'lag(x0)'"), series)
+    yield "a lag in a panel", lags, {"plain compare": compare("panel.csv", first(5))}
     yield "200,000 rows", compare("200k.csv"), {}
     yield "20 million rows", compare("20m.csv"), {}
     yield "from a pipe", f"cat 2m.csv | {compare('-')}", plain

@@ -90,7 +90,7 @@ def diagnose(
         raise FitcheckError("Every feature is 0 on every row.", "Choose features that vary.")
     validation = validate(study, [fit])
     (model,) = in_context(in_detail(study, estimates, figures_of(estimates, validation)), None)
-    written, evidence = AsWritten(fit), Evidence(study, fit, next(residuals_of([fit])), {})
+    written, evidence = AsWritten(fit), Evidence(study, fit, next(residuals_of([fit])))
     vif = variance_inflation(fit, written)
     per_df = {term: value ** (1 / len(fit.columns[term])) for term, value in vif.items()}
     shares, orders = r2_shares(fit, study.options.seed)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from fitcheck.analysis.advice.notes import model_notes
 from fitcheck.analysis.prediction.predictor import figures_for, for_new_rows, predicted_name
-from fitcheck.analysis.prediction.rows import PredictedRow, PredictedRows
+from fitcheck.analysis.prediction.rows import PredictedRow, PredictedRows, looks_of
 from fitcheck.analysis.results.comparison import Setting, setting_of
 from fitcheck.analysis.results.estimates import estimates_of
 from fitcheck.analysis.results.result import NOT_IN_JSON
@@ -65,9 +65,9 @@ def predict(
         notes = [*model_notes(study, [model]), *study.notes]
         new_notes: list[Note] = []
         if new is None:
-            rows = PredictedRows.of(figures_for(study, estimate.fit, study.made), study.made)
+            figures, looks = figures_for(study, estimate.fit, study.made), looks_of(study.made)
             del study, estimate, estimates  # their columns make room for the file's own cells
-            rows = rows.with_own_cells(reader)
+            rows = PredictedRows.of(figures, *looks, reader)
         else:
             rows, new_notes = for_new_rows(study, estimate.fit, new)
     if not rows.predicted:

@@ -39,5 +39,5 @@ def tune_memory() -> None:
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(_M_ARENA_MAX, 1)  # glibc would keep 15 MB of spare blocks for each thread
         # By default it would hand each block back to the system, and fault it in again.
-        mallopt(_M_MMAP_THRESHOLD, 2**24)
-        mallopt(_M_TRIM_THRESHOLD, 2**25)
+        mallopt(_M_MMAP_THRESHOLD, 2**25)
+        mallopt(_M_TRIM_THRESHOLD, 2**27)

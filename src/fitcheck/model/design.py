@@ -24,7 +24,7 @@ from fitcheck.tolerances import SAVED_DIGITS, SINGLE_PRECISION
 
 T = TypeVar("T")
 Labelled = tuple[Variable, ...]
-SLICE_CELLS = 2**18
+SLICE_CELLS = 2**19
 _ROWS_PER_COLUMN = 4
 _MANY_LABELS = 12
 _SCALING_ROWS = 200
@@ -169,29 +169,29 @@ class Design:
     def sums_by(self, codes: Ints, values: Floats, monomials: Collection[Monomial]) -> Floats:
         """For each code, the sum of its unweighted rows times their values.
 
-        Only the columns of these monomials are worked out. They must be the first ones, or the
-        result is to be multiplied by 0 in the others.
+        Only the columns of these monomials are worked out: others are 0, or left off the end.
         """
-        count = int(codes.max()) + 1
+        count, width = int(codes.max()) + 1, max(self.blocks[each].stop for each in monomials)
 
         def sums(part: slice) -> Floats:
-            found = np.zeros((count, max(self.blocks[each].stop for each in monomials)))
+            found, own = np.zeros((width, count)), values[part]
             for monomial in monomials:
-                column, cells, block = values[part], codes[part], self.blocks[monomial]
+                column, cells, block = own, codes[part], self.blocks[monomial]
                 for variable, power in monomial:
                     if variable in self.scaling:
                         centre, scale = self.scaling[variable]
-                        column = (
-                            column * ((self.frame.of(variable, part) - centre) / scale) ** power
-                        )
+                        shifted = self.frame.of(variable, part) - centre
+                        shifted *= 1 / scale
+                        column = math.prod([shifted] * power, start=column)
                 if labelled := self.labelled_in(monomial):
-                    cells = cells * len(block) + self.coded[labelled].codes[part]
-                found[:, block] = np.bincount(cells, column, count * len(block)).reshape(count, -1)
+                    cells = self.coded[labelled].codes[part] * count + cells
+                totals = np.bincount(cells, column, len(block) * count)
+                found[block.start : block.stop] = totals.reshape(-1, count)
             return found
 
         size = max(SLICE_CELLS // 8, 4 * count)
         parts = (slice(start, start + size) for start in range(0, len(codes), size))
-        return sum(ordered_map(sums, parts), np.zeros(1))
+        return sum(ordered_map(sums, parts), np.zeros(1)).T
 
     @cached_property
     def _inverse_scales(self) -> Floats:

@@ -27,6 +27,8 @@ class Residuals:
 
     values: Floats
     leverage: Floats
+    meat: Floats
+    """Of HC3 errors, with nothing for the rows of leverage 1."""
 
     @cached_property
     def is_pinned(self) -> Mask:
@@ -35,10 +37,15 @@ class Residuals:
 
     @cached_property
     def loo_errors(self) -> Floats:
-        """Each row's error if it were left out, e / (1 - h). It is 0 for a pinned row."""
-        free = 1 - self.leverage
-        free[self.is_pinned] = np.inf
-        return np.divide(self.values, free, out=free)
+        return loo_errors(self.values, self.leverage)
+
+
+def loo_errors(residuals: Floats, leverage: Floats) -> Floats:
+    """Each row's error if it were left out, e / (1 - h). It is 0 at a leverage of 1."""
+    free = 1 - leverage
+    if free.min() < NO_VARIANCE:
+        free[free < NO_VARIANCE] = np.inf
+    return np.divide(residuals, free, out=free)
 
 
 class Fit:
@@ -52,6 +59,8 @@ class Fit:
         self.rss = triangle.rss(self.rank)
         self.df_model = self.rank - self.qr.intercept
         self.df_resid = self.qr.n - self.rank
+        self.kept_rows: Sequence[Floats] | None = None
+        """The fields of its `Residuals`, once they are known, unless the fits are many."""
 
     @property
     def variance(self) -> float:
@@ -218,26 +227,38 @@ def fits_of(qr: QR, models: Sequence[Sequence[Term]]) -> list[Fit]:
 
 
 def residuals_of(fits: Sequence[Fit]) -> Iterator[Residuals]:
-    """Of each fit in turn. A few share each pass over the rows."""
+    """Of each fit in turn. A few share each pass over the rows, and keep what one pass gave."""
     step = int(np.clip(_CELLS_AT_ONCE // fits[0].qr.n, 1, _FITS_AT_ONCE)) if fits else 1
-    for start in range(0, len(fits), step):
-        yield from _residuals(fits[start : start + step])
+    if len(fits) > step:
+        for start in range(0, len(fits), step):
+            yield from map(Residuals, *_residuals(fits[start : start + step]))
+        return
+    if new := [fit for fit in fits if fit.kept_rows is None]:
+        for fit, *rows in zip(new, *_residuals(new), strict=True):
+            fit.kept_rows = rows
+    yield from (Residuals(*fit.kept_rows or ()) for fit in fits)
 
 
-def _residuals(fits: Sequence[Fit]) -> list[Residuals]:
-    """Fits that share a triangle share the first columns of its Q."""
+def _residuals(fits: Sequence[Fit]) -> tuple[Sequence[Floats], ...]:
+    """Values, leverages and meats. Fits that share a triangle share the first columns of its Q."""
     widest = {fit.triangle: fit for fit in sorted(fits, key=lambda fit: fit.rank)}
-    ends = dict(zip(widest, np.cumsum([fit.rank for fit in widest.values()]), strict=True))
-    matrix = np.hstack([*(f.to_residuals for f in fits), *(f.to_columns for f in widest.values())])
-    owns = np.zeros((len(fits), matrix.shape[1] - len(fits)))
-    for row, fit in zip(owns, fits, strict=True):
-        row[ends[fit.triangle] - widest[fit.triangle].rank :][: fit.rank] = 1
-    values, leverage = np.empty((2, len(fits), fits[0].qr.n))
+    blocks = [*(fit.to_residuals for fit in fits), *(fit.to_columns for fit in widest.values())]
+    ends = np.cumsum([block.shape[1] for block in blocks]).tolist()
+    starts = dict(zip(widest, ends[len(fits) - 1 :], strict=False))
+    values, leverages = ([np.empty(fit.qr.n) for fit in fits] for _ in range(2))
 
-    def keep(part: slice, rows: Floats) -> None:
-        values[:, part], q = rows[: len(fits)], rows[len(fits) :]
-        leverage[:, part] = owns @ np.square(q, out=q)
+    def meats(part: slice, rows: Floats) -> list[Floats]:
+        found: list[Floats] = []
+        scratch = np.empty((max(fit.rank for fit in fits), rows.shape[1]))
+        for number, fit in enumerate(fits):
+            q, own = rows[starts[fit.triangle] :][: fit.rank], scratch[: fit.rank]
+            values[number][part] = rows[number]
+            leverage = leverages[number][part] = np.ones(fit.rank) @ np.square(q, out=own)
+            scores = np.multiply(q, loo_errors(rows[number], leverage), out=own)
+            found.append(scores @ scores.T)
+        return found
 
-    for _ in fits[0].qr.design.map(matrix, keep):
-        pass
-    return list(map(Residuals, values, leverage))
+    totals = [np.zeros((fit.rank, fit.rank)) for fit in fits]
+    for found in fits[0].qr.design.map(np.hstack(blocks), meats):
+        totals = list(map(np.add, totals, found))
+    return values, leverages, totals

@@ -9,28 +9,30 @@ from scipy.special import stdtrit
 
 from fitcheck.arrays import Floats
 from fitcheck.model.coefficients import CONFIDENCE
-from fitcheck.model.fit import Fit, Residuals
+from fitcheck.model.fit import Fit, Residuals, loo_errors
+from fitcheck.model.frame import Frame
 from fitcheck.model.sandwich import Errors, meat
 from fitcheck.model.structure import Structure
 from fitcheck.tolerances import NO_VARIANCE
 
 
 class Jackknife:
-    """For the models of one target. `mean_alone` are the residuals without any feature."""
+    """For the models of one frame."""
 
-    def __init__(self, mean_alone: Residuals, errors: Errors, structure: Structure) -> None:
+    def __init__(self, structure: Structure, errors: Errors, intercept: bool) -> None:
         self._errors, self._structure = errors, structure
-        self._of_tss = _by_row(mean_alone)
-        self._of_tss_by_cluster = self._by_cluster(mean_alone)
+        deviations, leverage = _without_features(structure.frame, intercept)
+        self._of_tss = _by_row(deviations, loo_errors(deviations, leverage))
+        self._of_tss_by_cluster = self._by_cluster(deviations)
 
     def interval(self, fit: Fit, adj_r2: float, residuals: Residuals) -> tuple[float, float]:
         """It is centred on adjusted R², as R² itself is too high."""
-        changes, n = _by_row(residuals), fit.qr.n
+        changes, n = _by_row(residuals.values, residuals.loo_errors), fit.qr.n
         changes -= self._of_tss
         changes -= changes.mean()
         variance, df = float(changes @ changes), fit.df_resid
         if self._errors.kind == "cluster":  # the same, leaving out one cluster at a time
-            changes, df = self._by_cluster(residuals), self._structure.cluster_count - 1
+            changes, df = self._by_cluster(residuals.values), self._structure.cluster_count - 1
             variance = max(variance, float(np.var(changes - self._of_tss_by_cluster)) * df)
         elif self._errors.kind == "hac":
             scores = changes[None, self._structure.order]
@@ -40,17 +42,29 @@ class Jackknife:
             low, high = np.maximum(1 - (1 - adj_r2) * np.exp([reach, -reach]), 0).tolist()
         return low, high
 
-    def _by_cluster(self, residuals: Residuals) -> Floats:
+    def _by_cluster(self, residuals: Floats) -> Floats:
         if self._errors.kind != "cluster":
             return np.empty(0)
-        squares = np.bincount(self._structure.clusters, residuals.values**2).astype(float)
+        squares = np.bincount(self._structure.clusters, residuals**2).astype(float)
         return _log_rest(squares, squares.sum())
 
 
-def _by_row(residuals: Residuals) -> Floats:
+def _without_features(frame: Frame, intercept: bool) -> tuple[Floats, Floats]:
+    """The residuals and leverages of the mean alone, or of nothing."""
+    target, roots = frame.of(frame.target), frame.root_weights
+    if not intercept:
+        return target * roots, np.zeros(len(target))
+    shares = np.square(roots)
+    shares /= shares.sum()
+    shifted = target - target[0]  # which keeps the digits of the mean
+    shifted -= shifted @ shares
+    shifted *= roots
+    return shifted, shares
+
+
+def _by_row(residuals: Floats, errors: Floats) -> Floats:
     """The change in the log of a sum of squares, as each row is left out."""
-    values = residuals.values
-    return _log_rest(values * residuals.loo_errors, float(values @ values))
+    return _log_rest(residuals * errors, float(residuals @ residuals))
 
 
 def _log_rest(parts: Floats, total: float) -> Floats:

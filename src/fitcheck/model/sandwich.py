@@ -16,6 +16,7 @@ from fitcheck.arrays import Floats, Ints
 from fitcheck.errors import FitcheckError
 from fitcheck.model.covariance import Covariance
 from fitcheck.model.fit import Fit, Residuals, residuals_of
+from fitcheck.model.frame import Part
 from fitcheck.model.structure import Structure
 
 ErrorKind = Literal["classical", "hc1", "hc3", "hac", "cluster"]
@@ -43,12 +44,6 @@ def meat(scores: Floats, lags: int = 0) -> Floats:
     return np.asarray(scores @ scores.T / (lags + 1))
 
 
-def rowwise_meat(fit: Fit, to_columns: Floats, errors: Floats) -> Floats:
-    """For independent rows, along some columns."""
-    parts = fit.qr.design.map(to_columns, lambda part, q: meat(q * errors[part]))
-    return sum(parts, np.zeros(1))
-
-
 def classical(fit: Fit) -> Covariance:
     return Covariance(fit.variance, fit.df_resid)
 
@@ -73,17 +68,13 @@ def _robust(fit: Fit, residuals: Residuals, errors: Errors, structure: Structure
         return _clustered(fit, residuals.values, structure.clusters)
     if errors.kind == "hc3":
         pinned = fit.q_rows(np.flatnonzero(residuals.is_pinned)).T
-        return Covariance(
-            rowwise_meat(fit, fit.to_columns, residuals.loo_errors), fit.df_resid, pinned
-        )
-    if errors.kind == "hac":
-        middle = _newey_west(fit, residuals.values, structure.order, errors.lags)
-    else:
-        middle = rowwise_meat(fit, fit.to_columns, residuals.values)
+        return Covariance(residuals.meat, fit.df_resid, pinned)
+    order = structure.order if errors.lags else slice(None)  # HC1 is Newey-West without lags
+    middle = _newey_west(fit, residuals.values, order, errors.lags)
     return Covariance(fit.qr.n / max(fit.df_resid, 1) * middle, fit.df_resid)
 
 
-def _newey_west(fit: Fit, residuals: Floats, order: Ints, lags: int) -> Floats:
+def _newey_west(fit: Fit, residuals: Floats, order: Part, lags: int) -> Floats:
     """Each slice is taken with the last rows of the one before, whose own meat is counted once."""
     in_order, total = residuals[order], np.zeros((fit.rank, fit.rank))
     last = np.empty((fit.rank, 0))

@@ -8,9 +8,9 @@ import pandas as pd
 
 from fitcheck.arrays import Ints, Mask
 from fitcheck.model import randomness
-from fitcheck.model.frame import Frame
+from fitcheck.model.frame import Frame, Part
 from fitcheck.model.terms.term import Variable
-from fitcheck.model.timeline import direction_of, time_order
+from fitcheck.model.timeline import time_order
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,9 +22,9 @@ class Structure:
     has_lags: bool = False
 
     @cached_property
-    def order(self) -> Ints:
+    def order(self) -> Part:
         """The rows from the earliest to the latest."""
-        return time_order(self.frame.of(self.time)) if self.time else np.arange(len(self.frame))
+        return time_order(self.frame.of(self.time)) if self.time else slice(None)
 
     @cached_property
     def times_repeat(self) -> bool:
@@ -47,7 +47,7 @@ class Structure:
     def clusters(self) -> Ints:
         """The cluster of each row, numbered from 0 as they first occur."""
         assert self.cluster
-        if not self.time or direction_of(self.frame.of(self.time)) != "mixed":
+        if isinstance(self.order, slice):
             return pd.factorize(self.frame.of(self.cluster))[0]
         codes = np.empty(len(self.frame), np.intp)
         codes[self.order] = pd.factorize(self.frame.of(self.cluster, self.order))[0]
@@ -58,13 +58,14 @@ class Structure:
         return int(self.clusters.max()) + 1 if self.cluster else 0
 
     @cached_property
-    def neighbours(self) -> Ints:
+    def neighbours(self) -> Part:
         """The rows in turn. Those of one time are no neighbours: they go by cluster, or by file."""
         if not self.times_repeat:
             return self.order
         if self.cluster:
-            return self.order[self.clusters[self.order].argsort(kind="stable")]
-        return np.arange(len(self.frame))
+            rows = np.arange(len(self.frame))[self.order]
+            return rows[self.clusters[rows].argsort(kind="stable")]
+        return slice(None)
 
     def held_out(self, count: int) -> Mask:
         """Whole clusters until there are `count` rows; else the latest rows; else seeded ones."""

@@ -24,12 +24,12 @@ def direction_of(times: Floats) -> Direction:
     return "rising" if longest > 0 else "level"
 
 
-def time_order(times: Floats) -> Ints:
+def time_order(times: Floats) -> Ints | slice:
     """The rows from the earliest to the latest. In a file that runs one way, a gap stays put."""
     direction = direction_of(times)
     if direction == "mixed":
         return times.argsort(kind="stable")
-    return np.arange(len(times))[:: -1 if direction == "falling" else 1]
+    return slice(None, None, -1 if direction == "falling" else 1)
 
 
 class Timeline:

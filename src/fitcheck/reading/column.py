@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from fitcheck.arrays import Floats, Ints, extremes
+from fitcheck.arrays import Floats, Ints, extremes, picked
 from fitcheck.errors import FitcheckError
 from fitcheck.reading.cells import dates, labels
 from fitcheck.reading.cells.gaps import missing_among_labels
@@ -89,12 +89,17 @@ class Column:
 
     @cached_property
     def gaps(self) -> int:
-        return int(np.count_nonzero(np.isnan(self.values)))
+        return 0 if np.isfinite(self._sum) else int(np.count_nonzero(np.isnan(self.values)))
 
-    @cached_property
+    @property
     def total(self) -> float:
         with np.errstate(over="ignore", invalid="ignore"):
-            return float(np.nansum(self.values) if self.gaps else self.values.sum())
+            return float(np.nansum(self.values)) if self.gaps else self._sum
+
+    @cached_property
+    def label_counts(self) -> list[int]:
+        codes = self.values[~np.isnan(self.values)] if self.gaps else self.values
+        return list(np.bincount(codes.astype(np.intp), minlength=len(self.labels)).tolist())
 
     @property
     def count(self) -> int:
@@ -172,6 +177,11 @@ class Column:
         )
 
     @cached_property
+    def _sum(self) -> float:
+        with np.errstate(over="ignore", invalid="ignore"):
+            return float(self.values.sum())
+
+    @cached_property
     def _codes(self) -> dict[str, int]:
         return {self.reading.key_of(label): code for code, label in enumerate(self.labels)}
 
@@ -187,3 +197,6 @@ class Places:
         """In words for the user."""
         line = int(self.lines[row])
         return f"line {line}" if self.is_text else f"row {line - FIRST_LINE}"
+
+    def take(self, rows: Ints) -> "Places":
+        return Places(picked(self.lines, rows), self.is_text)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from fitcheck.arrays import Ints
+from fitcheck.arrays import Ints, picked
 from fitcheck.errors import FitcheckError
 from fitcheck.limits import check_memory
 from fitcheck.notes import Note
@@ -51,8 +51,15 @@ class _Typed:
     def cells(
         self, rows: Ints, positions: Sequence[int], decimal: str | None, as_text: Collection[int]
     ) -> dict[int, pd.Series]:
-        frame = self.take(self._rows[rows], positions)
+        frame = self.take(picked(self._rows, rows), positions)
         return {position: frame[position] for position in positions}
+
+    def detached(self) -> "InMemory":
+        check_memory(self._count, len(self.header))
+        whole = self.take(np.arange(self._count), range(len(self.header)))
+        source = InMemory(whole.set_axis(list(self.header), axis=1), self._skip)
+        source._rows = self._rows
+        return source
 
     def doubt(self) -> str:
         return ""

@@ -90,7 +90,8 @@ def _without_named_gaps(texts: Texts, reading: Reading) -> Texts:
 
 def _notation(texts: Texts, reading: Reading) -> Notation:
     """New rows may spell the first table's kind in their own way, but not change it."""
-    notation = kinds.notation_of(texts, reading.verbatim)
+    voters = texts if texts.may_have_digits else Texts(texts.encoded.dictionary)
+    notation = kinds.notation_of(voters, reading.verbatim)
     if reading.kind == "number" and notation in ("words", "dates", "nothing"):
         return "numbers"
     return "dates" if reading.kind == "date" and notation != "numbers" else notation
@@ -259,7 +260,7 @@ def _from_categories(blank: Column, cells: pd.Series) -> Column:
 
 def _from_words(blank: Column, texts: Texts, places: Places) -> Column:
     """All the work is on the distinct cells."""
-    reading, encoded = blank.reading, texts.cells.dictionary_encode()
+    reading, encoded = blank.reading, texts.encoded
     codes, distinct = encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
     is_identifier = len(distinct) > max(MAX_LABELS, _NEARLY_ALL * len(codes))
     is_taken_as_written = reading.verbatim or is_identifier

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
+import pyarrow.compute as pc
 
 from fitcheck.arrays import extremes
 from fitcheck.errors import FitcheckError
@@ -44,10 +45,10 @@ def unreadable(column: Column, words: Sequence[str], place: str, among: str) -> 
 
 
 def about_encoding(column: Column, texts: Texts, places: Places) -> FitcheckError | None:
-    garbled = (code for code, shape in enumerate(texts.shapes) if UNDECODED in shape)
-    if (code := next(garbled, None)) is None:
+    is_garbled = pc.match_substring(texts.encoded.dictionary, UNDECODED)
+    if (code := pc.index(is_garbled, True).as_py()) < 0:
         return None
-    return undecodable(column.name, places.of(int(texts.firsts[code])))
+    return undecodable(column.name, places.of(pc.index(texts.encoded.indices, code).as_py()))
 
 
 def about_styles(
@@ -123,7 +124,7 @@ def about_labels(column: Column) -> FitcheckError | None:
     names, reading = column.labels, column.reading
     if reading.kind or reading.verbatim or reading.has_own_labels or len(names) > MAX_LABELS:
         return None
-    rows = dict(zip(names, label_counts(column), strict=True))
+    rows = dict(zip(names, column.label_counts, strict=True))
     figures = {name for name in names if name[-1].isdecimal() and numbers.is_number(name)}
     words = [name for name in names if name not in figures and not missing_among_numbers(name)]
     more_rows = sum(map(rows.__getitem__, figures)) > sum(map(rows.__getitem__, words))
@@ -139,11 +140,6 @@ def about_labels(column: Column) -> FitcheckError | None:
             f"Write it as plain numbers, or give --categorical {name} if they are labels.",
         )
     return None
-
-
-def label_counts(column: Column) -> list[int]:
-    codes = column.values[~np.isnan(column.values)].astype(np.intp)
-    return list(np.bincount(codes, minlength=len(column.labels)).tolist())
 
 
 def far_codes(column: Column, places: Places) -> Iterator[tuple[float, FitcheckError]]:

@@ -8,7 +8,6 @@ from itertools import takewhile
 from fitcheck.limits import MAX_LABELS
 from fitcheck.notes import Note, counted, listed, quoted
 from fitcheck.reading.column import Column
-from fitcheck.reading.questions import label_counts
 
 _RARE = 0.05
 _FEW_LABELS = 5
@@ -35,7 +34,7 @@ def label_notes(column: Column) -> Iterator[Note]:
         yield Note("labels_merged", f"In {column.name}, read {listed(merged, most=3)}.")
     if reading.verbatim or reading.has_own_labels or not 0 < len(names) <= MAX_LABELS:
         return
-    rows = dict(zip(names, label_counts(column), strict=True))
+    rows = dict(zip(names, column.label_counts, strict=True))
     are_figures = all(re.match(r"\W*\d", name) for name in names) and not reading.kind
     if len(names) > _FEW_LABELS and (are_figures or _ROWS_PER_LABEL * len(names) > column.count):
         yield Note(

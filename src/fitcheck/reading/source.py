@@ -44,6 +44,9 @@ class Source(Protocol):
     ) -> dict[int, pd.Series]:
         """Whole columns. In a text file, those of bare numbers come parsed, unless `as_text`."""
 
+    def detached(self) -> "Source":
+        """The same rows, in memory."""
+
     def doubt(self) -> str:
         """A reason why names may be garbled, or ''."""
 

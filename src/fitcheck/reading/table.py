@@ -65,6 +65,24 @@ class Table:
         return len(self.places.lines)
 
 
+@dataclass(frozen=True, eq=False)
+class OwnCells:
+    """Rows with every cell as the input has it, to be written out again. Text stays text."""
+
+    source: Source
+    rows: Ints
+    lines: Ints
+    original: pd.DataFrame | None
+
+    def take(self, part: slice) -> pd.DataFrame:
+        rows, every = self.rows[part], range(len(self.source.header))
+        if self.original is not None:
+            return self.original.iloc[self.lines[part] - FIRST_LINE]
+        cells = self.source.cells(rows, every, None, every)
+        frame = pd.DataFrame({key: each.array for key, each in cells.items()}, copy=False)
+        return frame.set_axis(list(self.source.header), axis=1)
+
+
 class Reader:
     """An open file. Its names are known, and nothing else has been read."""
 
@@ -87,15 +105,11 @@ class Reader:
         with self._guard():
             return self._read(sorted(positions), like or {})
 
-    def own_cells(self, lines: Ints) -> pd.DataFrame:
-        """Every cell on these lines of the table that was read. Text stays text."""
-        if self._original is not None:
-            return self._original.iloc[lines - FIRST_LINE]
-        every = range(len(self.source.header))
+    def own_cells(self, lines: Ints) -> OwnCells:
+        """For these lines of the table that was read."""
         with self._guard():
-            cells = self.source.cells(self._places.lines.searchsorted(lines), every, None, every)
-        frame = pd.DataFrame({key: each.array for key, each in cells.items()}, copy=False)
-        return frame.set_axis(list(self.source.header), axis=1)
+            source = self.source.detached()
+        return OwnCells(source, self._places.lines.searchsorted(lines), lines, self._original)
 
     def _read(self, positions: Sequence[int], like: Mapping[int, Column]) -> Table:
         source = self.source
@@ -109,17 +123,21 @@ class Reader:
         self._head, units_rows, rows = head[units:], rows[:units], rows[units:]
         naming = Naming(self._settings.keep, self._verbatim)
         search = TotalsSearch(source, self._places, rows, self._head, naming)
-        likely = _without(rows, search.named_ends) if len(search.named_ends) < len(rows) else rows
+        ends = search.named_ends if len(search.named_ends) < len(rows) else rows[:0]
+        likely = _without(rows, ends)
         columns = self._columns(likely, positions, like)
         decimal = next((column.reading.decimal for column in columns.values()), ".")
         totals = search.totals(columns, likely, partial(self._figures, decimal))
-        if not np.array_equal(rows := _without(rows, totals), likely):
+        if np.array_equal(totals, ends):
+            rows = likely
+        else:
+            rows = _without(rows, totals)
             columns.clear()
             columns = self._columns(rows, positions, like)
         notes = [*self._left_out("units row", units_rows), *self._left_out("total row", totals)]
         if skip := self._settings.skip:
             notes.append(Note("skipped_lines", f"Left out lines {skip}, as asked."))
-        places = replace(self._places, lines=self._places.lines[rows])
+        places = self._places.take(rows)
         own_notes = tuple(source.notes())
         return Table(
             self.name, self.names, columns, places, own_notes, tuple(notes), self._original
@@ -134,7 +152,7 @@ class Reader:
         mark = given or self._mark_in_head(figures)
         cells = self.source.cells(rows, positions, mark, set(positions) - set(figures))
         texts: dict[int, Texts] = {}
-        places, doubts = replace(self._places, lines=self._places.lines[rows]), {}
+        places, doubts = self._places.take(rows), {}
         if not mark:
             texts = {key: texts_of(cells.pop(key)) for key in figures if is_text(cells[key])}
             usual = next((column.reading.decimal for column in like.values()), None)
@@ -165,7 +183,7 @@ class Reader:
     def _figures(self, decimal: str, rows: Ints, positions: Sequence[int]) -> Floats:
         """With NaN for whatever is no number."""
         reading = Reading("number", decimal=decimal)
-        places = replace(self._places, lines=self._places.lines[rows])
+        places = self._places.take(rows)
         cells = self.source.cells(rows, positions, decimal, ())
         values = np.empty((len(positions), len(rows)))
         for row, position in zip(values, positions, strict=True):

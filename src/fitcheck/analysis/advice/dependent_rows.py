@@ -33,7 +33,7 @@ def doubts(evidence: Evidence, terms: Sequence[Term]) -> Iterator[tuple[Term, Do
 
 def _jackknife(evidence: Evidence) -> Floats:
     """How the effects move without each stretch of the rows."""
-    fit, turn = evidence.fit, evidence.structure.neighbours
+    fit, turn = evidence.fit, np.arange(evidence.fit.qr.n)[evidence.structure.neighbours]
     matrix, changes = np.hstack([fit.to_columns, fit.to_residuals]), []
     for rows in np.array_split(turn, min(_STRETCHES, len(turn))):
         products = sum(fit.qr.design.take(rows).map(matrix, lambda _, q: q @ q.T), np.zeros(1))

@@ -16,16 +16,8 @@ STRONG = 0.01
 
 
 class Evidence:
-    """`shared` keeps the products of added columns with the design, for the study's other fits."""
-
-    def __init__(
-        self,
-        study: Study,
-        fit: Fit,
-        residuals: Residuals,
-        shared: dict[object, tuple[Floats, Floats]],
-    ) -> None:
-        self.study, self.fit, self.residuals, self._shared = study, fit, residuals, shared
+    def __init__(self, study: Study, fit: Fit, residuals: Residuals) -> None:
+        self.study, self.fit, self.residuals = study, fit, residuals
         self.frame, self.structure = study.frame, study.structure
         self._directions: dict[Term, Floats] = {}
 
@@ -46,9 +38,9 @@ class Evidence:
         def weighted(part: slice) -> Floats:
             return columns(part) * frame.root_weights[part] if frame.weights else columns(part)
 
-        if key not in self._shared:
-            self._shared[key] = self.fit.qr.design.cross(weighted)
-        return Additions(self.fit, *self._shared[key])
+        if key not in self.study.products:
+            self.study.products[key] = self.fit.qr.design.cross(weighted)
+        return Additions(self.fit, *self.study.products[key])
 
     def neighbours(self, rows: Floats, root_weights: Floats) -> tuple[Floats, Floats]:
         """Of rows in turn: each but the first, and the one before it, both with its weight."""
@@ -61,7 +53,8 @@ class Evidence:
     def neighbour_correlation(self) -> float:
         """Of the residuals."""
         turn = self.structure.neighbours
-        later, earlier = self.neighbours(self.residuals.values[turn], self.frame.root_weights[turn])
+        values, roots = self.residuals.values[turn], self.frame.root_weights[turn]
+        later, earlier = self.neighbours(values, roots)
         return float(later @ earlier / (np.sqrt((later @ later) * (earlier @ earlier)) or 1))
 
     @cached_property

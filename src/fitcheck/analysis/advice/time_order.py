@@ -95,7 +95,7 @@ class _Memory:
         order, fit = evidence.structure.order, evidence.fit
         others = np.array([*added, evidence.residuals.values])[:, order]
         root_weights, design = evidence.frame.root_weights[order], fit.qr.design.take(order)
-        self._count, self._width = len(order) - 1, fit.rank + len(others)
+        self._count, self._width = fit.qr.n - 1, fit.rank + len(others)
 
         def products(part: slice) -> Floats:
             part = slice(max(part.start - 1, 0), part.stop)

@@ -17,7 +17,7 @@ from fitcheck.analysis.advice.evidence import Evidence
 from fitcheck.analysis.results.models import SIGNIFICANCE, is_significant
 from fitcheck.arrays import Floats
 from fitcheck.model.fit import fit_model
-from fitcheck.model.qr import upper_triangle
+from fitcheck.model.refit import Additions
 from fitcheck.model.terms.functions import inverse_of
 from fitcheck.notes import listed
 from fitcheck.threads import ordered_map
@@ -138,15 +138,20 @@ def _reset(evidence: Evidence) -> tuple[float, float, int] | None:
     if (size := np.abs(fitted).max()) * frame.root_weights.mean() < SPANNED * residuals.std():
         return None
     fitted /= size
-    powers = np.array([square := fitted * fitted, square * fitted]) * frame.root_weights
-    powers /= np.linalg.norm(powers, axis=1, keepdims=True)
-    along = fit.to_columns.T @ fit.qr.design.cross(lambda part: powers[:, part])[0]
-    powers -= fit.qr.design.times(fit.to_columns @ along)
-    few_rows = upper_triangle(np.vstack([powers, residuals]).T)  # with the same cross-products
-    axes, sizes, _ = np.linalg.svd(few_rows[:, :2], full_matrices=False)
-    if not 0 < (df := int(np.count_nonzero(sizes > NO_OVERLAP))) < fit.df_resid:
+
+    def powers(part: slice) -> Floats:
+        square = np.square(fitted[part])
+        return np.multiply([square, square * fitted[part]], frame.root_weights[part])
+
+    products = Additions(fit, *fit.qr.design.cross(powers)).products
+    sizes, axes = np.linalg.eigh(products[:-1, :-1])
+    is_new = sizes > NO_OVERLAP**2
+    if not 0 < (df := int(np.count_nonzero(is_new))) < fit.df_resid:
         return None
-    model = OLS(few_rows[:, 2] / np.linalg.norm(residuals), axes[:, :df], hasconst=False)
+    # In orthonormal coordinates, a row for each new direction and one for the rest stand for all.
+    explained = products[-1, :-1] @ axes[:, is_new] / np.sqrt(sizes[is_new])
+    rest = np.sqrt(max(1 - explained @ explained, 0))
+    model = OLS(np.r_[explained, rest], np.eye(df + 1, df), hasconst=False)
     model.df_resid = fit.df_resid - df
     if (result := model.fit()).ssr < SPANNED**2:  # the powers explain everything
         return model.df_resid / df / SPANNED**2, 0.0, df

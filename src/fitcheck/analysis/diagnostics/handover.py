@@ -16,7 +16,7 @@ from fitcheck.reading.column import FIRST_LINE
 
 def statsmodels_result(study: Study, fit: Fit) -> Any:
     """Fitted by statsmodels on the terms as written, in the user's units."""
-    rows = study.structure.order if study.errors.kind == "hac" else np.arange(fit.qr.n)
+    rows = np.arange(fit.qr.n)[study.structure.order if study.errors.kind == "hac" else slice(None)]
     design, written, original = fit.qr.design.take(rows), AsWritten(fit), study.made.table.original
     frame = design.frame
     index = frame.rows if original is None else original.index[study.line_of(rows) - FIRST_LINE]

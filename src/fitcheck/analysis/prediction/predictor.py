@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from fitcheck.analysis.prediction.rows import PredictedRows
+from fitcheck.analysis.prediction.rows import PredictedRows, looks_of
 from fitcheck.analysis.study.new_rows import made_like, open_new
 from fitcheck.analysis.study.recipe import Made
 from fitcheck.analysis.study.selection import ask_about_codes
@@ -35,7 +35,7 @@ def for_new_rows(study: Study, fit: Fit, data: Data) -> tuple[PredictedRows, lis
         made = made_like(study.made, reader, needs_target=False)
         if not made.recipe.filters:  # else such a row may be meant to get its remark
             ask_about_codes(made)
-        rows = PredictedRows.of(figures_for(study, fit, made), made).with_own_cells(reader)
+        rows = PredictedRows.of(figures_for(study, fit, made), *looks_of(made), reader)
     notes = [*made.table.left_out, *made.notes]
     return rows, [Note(note.code, f"In the new rows: {note.message}") for note in notes]
 

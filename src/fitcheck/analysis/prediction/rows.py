@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +14,7 @@ from fitcheck.notes import Note, counted
 from fitcheck.reading.cells.kinds import is_figure as is_figure
 from fitcheck.reading.cells.shapes import Strings
 from fitcheck.reading.inference import texts_of
-from fitcheck.reading.table import Reader
+from fitcheck.reading.table import OwnCells, Reader
 
 _BATCH_ROWS = 50_000
 _MOST_REMARKS = 4
@@ -42,21 +42,11 @@ class PredictedRows(Sequence[PredictedRow]):
     shown: Sequence[int]
     """The positions of the columns that the model reads."""
     decimal: str
-    is_text: bool
-    own: pd.DataFrame = field(default_factory=pd.DataFrame)
-    """The input's cells in those rows."""
+    own: OwnCells
 
     @classmethod
-    def of(cls, figures: pd.DataFrame, made: Made) -> Self:
-        """All but the input's own cells."""
-        table, is_text = made.table, made.table.places.is_text
-        features = (table.columns[key].name for key in columns_in(made.recipe.features))
-        shown = [position for name in features for position in table.names.matches(name)[:1]]
-        marks = (column.reading.decimal for column in table.columns.values() if column.count)
-        return cls(table.name, figures, shown, next(marks, ".") if is_text else ".", is_text)
-
-    def with_own_cells(self, reader: Reader) -> Self:
-        return replace(self, own=reader.own_cells(self.figures.index.to_numpy()))
+    def of(cls, figures: pd.DataFrame, shown: Sequence[int], decimal: str, reader: Reader) -> Self:
+        return cls(reader.name, figures, shown, decimal, reader.own_cells(figures.index.to_numpy()))
 
     def __len__(self) -> int:
         return len(self.figures)
@@ -78,7 +68,7 @@ class PredictedRows(Sequence[PredictedRow]):
 
     @property
     def header(self) -> list[str]:
-        return list(map(str, self.own.columns))
+        return list(self.own.source.header)
 
     @property
     def added(self) -> list[str]:
@@ -104,9 +94,9 @@ class PredictedRows(Sequence[PredictedRow]):
         rows = zip(frame.index.tolist(), *values.to_numpy().T.tolist(), strict=True)
         return [dict(zip(["line", *frame.columns], row, strict=True)) for row in rows]
 
-    def cells(self, position: int, part: slice, rewrite: Callable[[str], str] = str) -> Strings:
-        """Some of a column's own cells as text. `rewrite` must treat all digits alike."""
-        return texts_of(self.own.iloc[part, position]).rewritten(rewrite)
+    def cells(self, part: slice, rewrite: Callable[[str], str] = str) -> list[Strings]:
+        """The own cells of some rows as text, by column. `rewrite` must treat all digits alike."""
+        return [texts_of(cells).rewritten(rewrite) for _, cells in self.own.take(part).items()]
 
     def picks(self) -> pd.DataFrame:
         """As many predictions as a chart can show."""
@@ -114,7 +104,8 @@ class PredictedRows(Sequence[PredictedRow]):
         return self.figures.iloc[rows[randomness.picks(len(rows))]]
 
     def to_frame(self) -> pd.DataFrame:
-        own = self.own.apply(_as_numbers) if self.is_text else self.own
+        own = self.own.take(slice(None))
+        own = own.apply(_as_numbers) if self.own.source.delimiter else own
         figures = self.figures.astype({"remark": str}).set_axis(own.index)
         return pd.concat([own, figures.set_axis(self.added, axis=1)], axis=1)
 
@@ -130,6 +121,15 @@ class PredictedRows(Sequence[PredictedRow]):
         if rows := sum(n for remark, n in remarks.items() if remark.startswith("unseen label")):
             message = f"An unseen label gets the average effect of its column ({rows:,} in all)."
             yield Note("unseen_labels", message)
+
+
+def looks_of(made: Made) -> tuple[list[int], str]:
+    """The fields `shown` and `decimal`."""
+    table = made.table
+    features = (table.columns[key].name for key in columns_in(made.recipe.features))
+    shown = [position for name in features for position in table.names.matches(name)[:1]]
+    marks = (column.reading.decimal for column in table.columns.values() if column.count)
+    return shown, next(marks, ".") if table.places.is_text else "."
 
 
 def _as_numbers(cells: pd.Series) -> pd.Series:

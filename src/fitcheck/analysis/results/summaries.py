@@ -19,8 +19,7 @@ from fitcheck.analysis.results.models import (
 )
 from fitcheck.analysis.results.validation import Validation
 from fitcheck.analysis.study.study import Study
-from fitcheck.arrays import Floats
-from fitcheck.model.fit import fit_of, residuals_of
+from fitcheck.model.fit import residuals_of
 from fitcheck.model.interval import Jackknife
 from fitcheck.model.terms.term import Term
 
@@ -43,12 +42,11 @@ def in_detail(
 ) -> tuple[Model, ...]:
     """Add effects, doubts and intervals to the models of these names, or to all."""
     chosen = [each for each in estimates if names is None or each.name in names]
-    residuals = residuals_of([fit_of(study.qr, []), *(each.fit for each in chosen)])
-    jackknife = Jackknife(next(residuals), study.errors, study.structure)
+    residuals = residuals_of([each.fit for each in chosen])
+    jackknife = Jackknife(study.structure, study.errors, study.qr.intercept)
     found = {model.name: model for model in models}
-    shared: dict[object, tuple[Floats, Floats]] = {}
     for estimate, own in zip(chosen, residuals, strict=True):
-        evidence = Evidence(study, estimate.fit, own, shared)
+        evidence = Evidence(study, estimate.fit, own)
         found[estimate.name] = _detailed(found[estimate.name], estimate, evidence, jackknife)
     return tuple(found.values())
 

@@ -54,17 +54,20 @@ def select(made: Made, minds_gaps: bool = False) -> Selection:
         used = complete & (made.columns[recipe.weights].values > 0)
     _refuse_undefined(made, recipe.in_use, used)
     ask_about_codes(made)
-    passed, possible, whole, rows = map(np.flatnonzero, (passes, with_target, complete, used))
-    counts = RowCounts(len(passes), len(rows), _gaps(made), len(passes) - len(passed))
-    _require_rows(made, counts, len(whole))
-    if minds_gaps and 2 * len(whole) < len(possible):
+    passed, possible, whole = (
+        int(np.count_nonzero(each)) for each in (passes, with_target, complete)
+    )
+    rows = np.flatnonzero(used)
+    counts = RowCounts(len(passes), len(rows), _gaps(made), len(passes) - passed)
+    _require_rows(made, counts, whole)
+    if minds_gaps and 2 * whole < possible:
         raise FitcheckError(
-            f"Gaps would leave only {len(whole):,} of the {counted(len(possible), 'row')} that "
+            f"Gaps would leave only {whole:,} of the {counted(possible, 'row')} that "
             f"have a target. They are in {counts.causes}.",
             "Leave out those columns, or give --gaps fill to keep the rows, or --gaps drop to go "
             "on without them.",
         )
-    return Selection(rows, counts, tuple(_notes(made, counts, len(whole))))
+    return Selection(rows, counts, tuple(_notes(made, counts, whole)))
 
 
 def ask_about_codes(made: Made) -> None:

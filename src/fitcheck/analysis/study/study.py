@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from fitcheck.analysis.study.new_rows import made_like, open_new
 from fitcheck.analysis.study.options import Holdout, Options
 from fitcheck.analysis.study.plan import Plan, Request, plan_for
 from fitcheck.analysis.study.recipe import Made, time_along
 from fitcheck.analysis.study.selection import RowCounts, notes_on_reading, select
-from fitcheck.arrays import Ints
+from fitcheck.arrays import Floats, Ints
 from fitcheck.errors import FitcheckError
 from fitcheck.model.evaluation import evaluate
 from fitcheck.model.fit import fit_of
@@ -38,6 +38,8 @@ class Study:
     test_rows: Frame | None
     rows: RowCounts
     notes: tuple[Note, ...]
+    products: dict[object, tuple[Floats, Floats]] = field(default_factory=dict)
+    """Of further columns with the design, which serve every fit."""
 
     @property
     def frame(self) -> Frame:

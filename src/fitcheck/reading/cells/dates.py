@@ -65,7 +65,7 @@ class Dates(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def _match(shape: str) -> re.Match[str] | None:
-    if "00" not in shape or not re.search(r"0[^0]+0|[a-z]{3}", shape, re.IGNORECASE):
+    if "00" not in shape or not re.search(r"0[^0]+0+[^0]+0|0[^0.]+0|[a-z]{3}", shape, re.I):
         return None
     matches = (re.fullmatch(spelling, shape, re.IGNORECASE) for spelling in _SPELLINGS)
     return next(filter(None, matches), None)
@@ -98,8 +98,8 @@ def parse(texts: Texts, order: Order | None) -> Dates:
             seconds[rows] = _day(match, groups, octets) * DAY_SECONDS + time
             if match["sign"]:
                 ahead[rows] = _zone(match, octets)
-    days = (seconds - ahead) / DAY_SECONDS
-    return Dates(days, seconds / DAY_SECONDS if ahead.any() else days)
+    clock = seconds / DAY_SECONDS
+    return Dates((seconds - ahead) / DAY_SECONDS if ahead.any() else clock, clock)
 
 
 def in_each_order(texts: Texts) -> dict[Order, Dates]:

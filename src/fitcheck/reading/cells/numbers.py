@@ -16,7 +16,6 @@ from fitcheck.reading.cells.shapes import (
     bounds_of,
     octets_of,
     shape_of,
-    with_octets,
 )
 
 LARGEST_EXACT = 2.0**53
@@ -111,14 +110,19 @@ def plain(cells: Strings, decimal: str | None) -> Floats | None:
 
     While the decimal mark is not known, only whole numbers are bare.
     """
-    if decimal != ".":
-        octets = octets_of(cells)
-        if (octets == ord(".")).any():
+    octets, bounds = octets_of(cells), bounds_of(cells)
+    if not len(octets) or (decimal != "." and (octets == ord(".")).any()):
+        return None if len(octets) else np.full(len(cells), np.nan)
+    # A gap does not end in a digit, so only the few cells that do not are looked at.
+    is_odd = (octets[bounds[1:] - 1] - ord("0") > 9) | (bounds[1:] == bounds[:-1])
+    if is_odd.any():
+        if not all(map(missing_among_numbers, cells.filter(is_odd).unique().to_pylist())):
             return None
-        if decimal == ",":
-            cells = with_octets(cells, np.where(octets == ord(","), np.uint8(ord(".")), octets))
-    values = _floats(cells)
-    return _floats(_without_gaps(cells)) if values is None else values
+        cells = pc.if_else(is_odd, None, cells)
+    try:
+        return _floats(cells, decimal or ".")
+    except pa.ArrowInvalid:
+        return None
 
 
 def parse(texts: Texts, decimal: str, word_unit: str = "") -> Parsed:
@@ -139,7 +143,7 @@ def parse(texts: Texts, decimal: str, word_unit: str = "") -> Parsed:
         cells = texts.cells if is_valid.all() else pc.if_else(is_valid, texts.cells, None)
         marks = {mark for code in styles for mark in texts.shapes[code]} - {"0", decimal}
         with np.errstate(over="ignore"):
-            values *= _floats(_digits(cells, marks, set(styles.values()), decimal))
+            values *= _floats(_digits(cells, marks, set(styles.values()), decimal), decimal)
     return Parsed(values, _first_of_each(styles, texts, values))
 
 
@@ -160,20 +164,10 @@ def decimal_evidence(texts: Texts) -> dict[str, int]:
     return evidence
 
 
-def _floats(cells: Strings) -> Floats | None:
-    try:
-        values: Floats = cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
-    except pa.ArrowInvalid:
-        return None
-    return values
-
-
-def _without_gaps(cells: Strings) -> Strings:
-    """A gap does not end in a digit, so only the few cells that do not are looked at."""
-    last_bytes = octets_of(cells)[bounds_of(cells)[1:] - 1]
-    is_odd = last_bytes - ord("0") > 9
-    odd = cells.filter(is_odd).drop_null().unique().to_pylist()
-    return pc.if_else(is_odd, None, cells) if all(map(missing_among_numbers, odd)) else cells
+def _floats(cells: Strings, decimal: str) -> Floats:
+    if decimal == ",":
+        cells = pc.replace_substring(cells, ",", ".")
+    return np.asarray(cells.cast(pa.float64()).to_numpy(zero_copy_only=False))
 
 
 def _digits(cells: Strings, marks: set[str], styles: set[Style], decimal: str) -> Strings:
@@ -186,7 +180,7 @@ def _digits(cells: Strings, marks: set[str], styles: set[Style], decimal: str) -
     if any(style.grouped for style in styles):
         for mark in marks & {OTHER_MARK[decimal], *_GROUP}:
             cells = pc.replace_substring(cells, mark, "")
-    return pc.replace_substring(cells, ",", ".") if decimal == "," else cells
+    return cells
 
 
 def _first_of_each(styles: dict[int, Style], texts: Texts, values: Floats) -> dict[Style, int]:

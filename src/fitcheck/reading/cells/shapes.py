@@ -19,12 +19,13 @@ Strings = Any
 """An Arrow array of text."""
 
 _LONGEST = 128
+_ROWS_AT_ONCE = 2**15
 _ZEROS = str.maketrans("123456789", "000000000")
 _UNUSUAL = re.compile("(?![0-9])\\d|[\uff01-\uff5e\ufeff]")
 
 
 class Texts:
-    """A column's cells as text. `codes` has the position of each cell's shape in `shapes`."""
+    """A column's cells as text."""
 
     def __init__(self, cells: Strings) -> None:
         self.cells = cells.cast(pa.large_string())
@@ -32,28 +33,55 @@ class Texts:
             self.cells = self.cells.combine_chunks()
         if self.cells.null_count:
             self.cells = self.cells.fill_null("")
-        octets = octets_of(self.cells)
-        digits = octets - ord("0")
-        digits *= digits < 10
-        encoded = with_octets(self.cells, octets - digits).dictionary_encode()
-        self.codes: Ints = encoded.indices.to_numpy()
-        self.shapes: list[str] = encoded.dictionary.to_pylist()
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> Self:
         return cls(pa.array([text.encode(errors="replace") for text in texts], pa.large_string()))
 
     def __len__(self) -> int:
-        return len(self.codes)
+        return len(self.cells)
 
     def __getitem__(self, row: int) -> str:
         return str(self.cells[row].as_py())
 
     @cached_property
+    def codes(self) -> Ints:
+        """The position of each cell's shape in `shapes`."""
+        return np.asarray(self._shaped.indices.to_numpy())
+
+    @cached_property
+    def shapes(self) -> list[str]:
+        return list(self._shaped.dictionary.to_pylist())
+
+    @cached_property
+    def _shaped(self) -> Any:
+        octets = octets_of(self.cells)
+        zeroed = octets - ord("0")
+        for part in np.array_split(zeroed, 1 + len(self) // _ROWS_AT_ONCE):
+            part *= part < 10  # what a digit has over 0
+        np.subtract(octets, zeroed, out=zeroed)
+        return _with_octets(self.cells, zeroed).dictionary_encode()
+
+    @cached_property
+    def may_have_digits(self) -> bool:
+        parts = np.array_split(octets_of(self.cells), 1 + len(self) // _ROWS_AT_ONCE)
+        return any((part - ord("0") < 10).any() or (part > 127).any() for part in parts)
+
+    @cached_property
+    def encoded(self) -> Any:
+        """As Arrow's `indices` into a `dictionary` of the distinct cells."""
+        return self.cells.dictionary_encode()
+
+    @property
     def narrow(self) -> "Texts":
         """The cells with plain digits and marks for full-width ones, and for other scripts'."""
+        return self._narrowed or self
+
+    @cached_property
+    def _narrowed(self) -> "Texts | None":
+        """Never the object itself: that cycle would keep all its memory until a collection."""
         if all(shape.isascii() or not _UNUSUAL.search(shape) for shape in self.shapes):
-            return self
+            return None
         return Texts.of(map(_narrowed, self.cells.to_pylist()))
 
     @cached_property
@@ -82,14 +110,16 @@ class Texts:
     def matches(
         self, match_of: Callable[[str], re.Match[str] | None]
     ) -> Iterator[tuple[re.Match[str], Ints, Bytes]]:
-        """For each shape that matches: its rows, and their bytes with a row for each place."""
-        order = self.codes.argsort(kind="stable")
-        groups = np.split(order, np.bincount(self.codes).cumsum())
-        for shape, rows in zip(self.shapes, groups, strict=False):
-            if len(shape) <= _LONGEST and (match := match_of(shape)):
-                cells = self.cells if len(rows) == len(self) else self.cells.take(rows)
-                size = len(rows) * len(shape.encode())
-                yield match, rows, octets_of(cells)[:size].reshape(len(rows), -1).T
+        """Some rows of one matching shape at a time, and their bytes with a row for each place."""
+        found = [match_of(shape) if len(shape) <= _LONGEST else None for shape in self.shapes]
+        for start in range(0, len(self), _ROWS_AT_ONCE):
+            codes = self.codes[start : start + _ROWS_AT_ONCE]
+            order = codes.argsort(kind="stable")
+            for rows in np.split(order, np.flatnonzero(np.diff(codes[order])) + 1):
+                if match := found[codes[rows[0]]]:
+                    size = len(rows) * len(match.string.encode())
+                    octets = octets_of(self.cells.take(start + rows))[:size]
+                    yield match, start + rows, octets.reshape(len(rows), -1).T.copy()
 
 
 def shape_of(text: str) -> str:
@@ -121,7 +151,7 @@ def bounds_of(cells: Strings) -> Ints:
     return np.frombuffer(cells.buffers()[1], kind)[cells.offset : cells.offset + len(cells) + 1]
 
 
-def with_octets(cells: Strings, octets: Bytes) -> Strings:
+def _with_octets(cells: Strings, octets: Bytes) -> Strings:
     """Cells of the same lengths, with other bytes."""
     buffers = [*cells.buffers()[:2], pa.py_buffer(octets)]
     return pa.Array.from_buffers(cells.type, len(cells), buffers, offset=cells.offset)

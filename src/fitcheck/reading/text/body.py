@@ -1,10 +1,11 @@
 """The text under a header, as rows whose places are known, and as columns of their cells."""
 
 import math
+import re
 import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import pairwise
-from typing import IO
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,31 +13,54 @@ import pyarrow as pa
 import pyarrow.csv
 
 from fitcheck import progress
-from fitcheck.arrays import Floats, Ints, extremes
+from fitcheck.arrays import Floats, Ints, picked
 from fitcheck.errors import FitcheckError
 from fitcheck.limits import MAX_LINE_BYTES, check_memory, line_too_long
 from fitcheck.reading.cells import numbers
+from fitcheck.reading.cells.gaps import USUAL_GAPS
 from fitcheck.reading.cells.shapes import Strings
 from fitcheck.reading.text.decoding import text_of
 from fitcheck.reading.text.scanner import Records, joined, scan, without_padding
 from fitcheck.threads import ordered_map
 
-PIECE_BYTES = 2**21
-_BYTES_PER_COLUMN = 2**15
+PIECE_BYTES = 2**22
+_BYTES_PER_COLUMN = 2**14
 """Each column of each piece has its cost, which a wide table spreads over larger pieces."""
+_GLANCE_BYTES, _BLOCK_BYTES = 2**13, 2**18
 _FIRST_ROWS = 100
+_seeking = threading.Lock()
+
+
+class _Numbers(NamedTuple):
+    """The columns that are expected to hold bare numbers. Arrow parses those with fractions."""
+
+    bare: Sequence[int] = ()
+    fractions: Sequence[int] = ()
+    decimal: str | None = None
 
 
 class Content:
     """UTF-8 text that any thread can read at any place. `size` is 0 if it is not known."""
 
     def __init__(self, stream: IO[bytes], size: int) -> None:
-        self._stream, self.size, self._lock = stream, size, threading.Lock()
+        self._stream, self.size = stream, size
 
     def read(self, start: int, count: int) -> bytes:
-        with self._lock:
+        with _seeking:
             self._stream.seek(start)
             return self._stream.read(count)
+
+
+class _Kept(Content):
+    """A copy in memory. In blocks, it fits into the room that freed columns have left."""
+
+    def __init__(self, content: Content, size: int) -> None:
+        self._blocks = [content.read(start, _BLOCK_BYTES) for start in range(0, size, _BLOCK_BYTES)]
+
+    def read(self, start: int, count: int) -> bytes:
+        first, offset = divmod(start, _BLOCK_BYTES)
+        blocks = self._blocks[first : (start + count) // _BLOCK_BYTES + 1]
+        return b"".join(blocks)[offset : offset + count]
 
 
 class Body:
@@ -55,8 +79,15 @@ class Body:
         self.is_cut_off = False
         """Whether the text lacks a last line end."""
         self.records = joined([scan(b"", delimiter), *self._scanned(start, line, count_rows)])
-        self._bounds = np.concatenate([[start], self.records.lengths]).cumsum()
-        self.lines: Ints = np.concatenate([[line], self.records.lines]).cumsum()[:-1]
+        self._bounds = _running_total(start, self.records.lengths)
+        self.lines: Ints = _running_total(line, self.records.lines)[:-1]
+
+    def detach(self) -> Content:
+        """Depend on the file no longer."""
+        size = int(self._bounds[-1])
+        check_memory(len(self.lines), 0, size)
+        self._content = _Kept(self._content, size)
+        return self._content
 
     def text(self, row: int) -> str:
         """One row as it is written."""
@@ -67,53 +98,51 @@ class Body:
     ) -> dict[int, pd.Series]:
         """A column is held as floats for as long as its cells are bare numbers."""
         bare = [position for position in positions if position not in as_text]
+        fractions: list[int] = []
         if len(rows) > _FIRST_ROWS and bare:
-            first = self.columns(rows[:_FIRST_ROWS], bare, decimal, ())
-            bare = [position for position in bare if first[position].dtype == float]
+            first, _ = self._parsed(rows[:_FIRST_ROWS], bare, _Numbers(bare, (), decimal))
+            bare, fractions = list(first), [key for key in first if (first[key] % 1 > 0).any()]
         self._check_room(rows, len(positions), len(positions) - len(bare))
-        floats, texts = self._parsed(rows, positions, bare, decimal)
+        floats, texts = self._parsed(rows, positions, _Numbers(bare, fractions, decimal))
         if late := [position for position in bare if position not in floats]:
-            texts |= self._parsed(rows, late, (), decimal)[1]
+            texts |= self._parsed(rows, late, _Numbers())[1]
         found = floats | {key: pd.arrays.ArrowExtensionArray(text) for key, text in texts.items()}
         return {position: pd.Series(found[position], copy=False) for position in positions}
 
     def _check_room(self, rows: Ints, columns: int, of_text: int) -> None:
-        if len(rows):
+        if len(rows) and of_text:
             cell_bytes = self.records.lengths[rows[0]] / self.records.fields[rows[0]]
-            check_memory(len(rows), columns, len(rows) * of_text * cell_bytes)
+            check_memory(len(rows), columns, 2 * len(rows) * of_text * cell_bytes)
 
     def _parsed(
-        self, rows: Ints, positions: Sequence[int], bare: Sequence[int], decimal: str | None
+        self, rows: Ints, positions: Sequence[int], expected: _Numbers
     ) -> tuple[dict[int, Floats], dict[int, Strings]]:
-        """Those of the `bare` columns that prove to be so, and the text of the other positions."""
-        floats: dict[int, Floats] = {position: np.empty(len(rows)) for position in bare}
-        textual = [position for position in positions if position not in floats]
+        """The bare columns that prove to be so, and the text of those that were not expected to."""
+        floats: dict[int, Floats] = {position: np.empty(len(rows)) for position in expected.bare}
+        texts: dict[int, list[Strings]] = {key: [] for key in positions if key not in floats}
         failed: set[int] = set()
 
-        def parse(part: Ints | slice) -> list[Strings]:
-            cells = self._cells(rows[part], positions)
+        def parse(part: Ints | slice) -> dict[int, Strings]:
+            cells = self._cells(rows[part], positions, expected)
             for position in floats.keys() - failed:
-                if (values := numbers.plain(cells[position], decimal)) is None:
+                if (values := _as_floats(cells[position], expected.decimal)) is None:
                     failed.add(position)
                 else:
                     floats[position][part] = values
-            return [cells[position] for position in textual]
+            return {position: cells[position] for position in texts}
 
         parts = self._parts(rows, max(PIECE_BYTES, len(positions) * _BYTES_PER_COLUMN))
-        chunks = []
-        for number, parsed in enumerate(ordered_map(parse, parts)):
+        for number, cells in enumerate(ordered_map(parse, parts)):
             progress.report("Reading", number / len(parts))
-            chunks.append(parsed)
-        texts = [
-            pa.chunked_array([each[i] for each in chunks], pa.string()) for i in range(len(textual))
-        ]
+            for position, chunks in texts.items():
+                chunks.append(cells[position])
+        whole = {key: pa.chunked_array(chunks, pa.string()) for key, chunks in texts.items()}
         if parts and not isinstance(parts[0], slice):
             order = np.r_[tuple(parts)].argsort()
-            texts = [text.take(order) for text in texts]
-        exact = {
-            key: each for key, each in floats.items() if key not in failed and _are_exact(each)
-        }
-        return exact, dict(zip(textual, texts, strict=True))
+            whole = {key: text.take(order) for key, text in whole.items()}
+        return {
+            key: each for key, each in floats.items() if key not in failed and _has_any(each)
+        }, whole
 
     def _parts(self, rows: Ints, size: int) -> Sequence[Ints | slice]:
         """Positions among the rows, about `size` bytes at a time. Arrow wants one width in each."""
@@ -122,7 +151,7 @@ class Body:
         starts = np.arange(self._bounds[rows[0]], self._bounds[rows[-1]] + 1, size)
         cuts = np.unique(np.r_[rows.searchsorted(self._bounds.searchsorted(starts)), len(rows)])
         parts = [slice(*ends) for ends in pairwise(cuts.tolist())]
-        fields = self.records.fields[rows]
+        fields = picked(self.records.fields, rows)
         if (fields == fields[0]).all():
             return parts
         return [
@@ -131,15 +160,14 @@ class Body:
             for width in np.unique(fields[part])
         ]
 
-    def _cells(self, rows: Ints, positions: Sequence[int]) -> dict[int, Strings]:
-        data = self._bytes_of(rows)
+    def _cells(self, rows: Ints, positions: Sequence[int], expected: _Numbers) -> dict[int, Any]:
+        data, width = self._bytes_of(rows), int(self.records.fields[rows[0]])
         if self.records.is_padded[rows].any():
             data = without_padding(data, self._delimiter)
         try:
-            return _split(data, self._delimiter, self.records.fields[rows[0]], positions)
-        except pa.ArrowInvalid:  # some bytes are no UTF-8
-            data = text_of(data).encode()
-            return _split(data, self._delimiter, self.records.fields[rows[0]], positions)
+            return _split(data, self._delimiter, width, positions, expected)
+        except pa.ArrowInvalid:  # a cell is no number, or some bytes are no UTF-8
+            return _split(text_of(data).encode(), self._delimiter, width, positions, _Numbers())
 
     def _bytes_of(self, rows: Ints) -> bytes:
         start = int(self._bounds[rows[0]])
@@ -163,7 +191,7 @@ class Body:
         def scanned(piece: bytes) -> tuple[bytes, Records]:
             return piece, scan(piece, self._delimiter, self._header_row)
 
-        rest, rows, done = b"", 0, 0
+        rest, rows, done, checked = b"", 0, 0, 0.0
         for piece, records in ordered_map(scanned, self._pieces(start)):
             done += len(piece)
             if rest:
@@ -176,7 +204,9 @@ class Body:
                 break
             share = done / (self._content.size - start) if self._content.size else None
             progress.report("Reading", share)
-            count_rows(math.ceil(rows / (share or 1)))
+            if (expected := rows / (share or 1)) > checked:
+                count_rows(math.ceil(expected))
+                checked = 1.1 * expected
             yield records
         if rest:
             raise (
@@ -187,11 +217,14 @@ class Body:
 
     def _pieces(self, start: int) -> Iterator[bytes]:
         """Cut after line ends, if there are any."""
-        while piece := self._content.read(start, PIECE_BYTES):
+        while True:
+            # A glance at the end of a piece spares copying it, to cut it.
+            glance = self._content.read(start + PIECE_BYTES, _GLANCE_BYTES)
+            line_end = re.search(rb"\n|\r(?=[^\n])", glance)
+            size = PIECE_BYTES + (line_end.end() if line_end else len(glance.rstrip(b"\r")))
+            if not (piece := self._content.read(start, size)):
+                return
             is_last = not self._content.read(start + len(piece), 1)
-            if not is_last:
-                whole = piece.rfind(b"\n") + 1 or piece.rfind(b"\r", 0, -1) + 1
-                piece = piece[: whole or len(piece.rstrip(b"\r")) or None]
             start += len(piece)
             if is_last and not piece.endswith((b"\n", b"\r")):
                 piece, self.is_cut_off = piece + b"\n", True
@@ -211,9 +244,17 @@ def backslash_hint(text: str) -> str:
     return hint if '\\"' in text else ""
 
 
-def _split(data: bytes, delimiter: str, width: int, positions: Sequence[int]) -> dict[int, Strings]:
-    """Whole rows of one width, as text. An empty cell is null."""
-    names = [str(position) for position in positions]
+def _running_total(first: int, steps: Ints) -> Ints:
+    totals = np.concatenate([[first], steps])
+    return totals.cumsum(out=totals)
+
+
+def _split(
+    data: bytes, delimiter: str, width: int, positions: Sequence[int], expected: _Numbers
+) -> dict[int, Any]:
+    """Whole rows of one width, as Arrow arrays."""
+    types = {str(position): pa.string() for position in positions}
+    types |= {str(position): pa.float64() for position in expected.fractions}
     table = pyarrow.csv.read_csv(
         pa.BufferReader(data),
         pyarrow.csv.ReadOptions(
@@ -224,17 +265,24 @@ def _split(data: bytes, delimiter: str, width: int, positions: Sequence[int]) ->
         ),
         pyarrow.csv.ConvertOptions(
             check_utf8=not data.isascii(),
-            column_types=dict.fromkeys(names, pa.string()),
-            include_columns=names,
-            null_values=[""],
-            strings_can_be_null=True,
+            column_types=types,
+            include_columns=list(types),
+            null_values=USUAL_GAPS,
+            decimal_point=expected.decimal or ".",
         ),
     )
     whole = (each.chunk(0) if each.num_chunks == 1 else each.combine_chunks() for each in table)
     return dict(zip(positions, whole, strict=True))
 
 
-def _are_exact(values: Floats) -> bool:
-    """Whole numbers may be too long for a float, and nothing but 'gaps' may be labels."""
-    low, high = extremes(values)
-    return low <= high and max(-low, high) < numbers.LARGEST_EXACT
+def _as_floats(cells: Any, decimal: str | None) -> Floats | None:
+    """Whole numbers that are too long for a float must stay text."""
+    if pa.types.is_floating(cells.type):
+        return np.asarray(cells.to_numpy(zero_copy_only=False))
+    values = numbers.plain(cells, decimal)
+    return None if values is None or (np.abs(values) >= numbers.LARGEST_EXACT).any() else values
+
+
+def _has_any(values: Floats) -> bool:
+    """A column of nothing but 'gaps', such as None and -, may hold labels."""
+    return not (np.isnan(values[0]) and np.isnan(values).all())

@@ -2,7 +2,7 @@
 
 import re
 
-from fitcheck.arrays import Ints
+from fitcheck.arrays import Ints, picked
 from fitcheck.errors import FitcheckError
 from fitcheck.notes import counted, quoted
 from fitcheck.reading.cells.kinds import is_word
@@ -16,7 +16,7 @@ _SPLIT_NUMBER = re.compile(r"(^|,)[^\w,]*\d{1,3},\d{3}(\.\d+)?,")
 
 def check_bytes(body: Body, rows: Ints) -> None:
     """Refuse a hole or a stray quote, after which no row can be trusted."""
-    sorts = body.records.sorts[rows]
+    sorts = picked(body.records.sorts, rows)
     for row in rows[(sorts == Sort.HOLE) | (sorts == Sort.STRAY_QUOTE)][:1]:
         line = body.lines[row]
         if body.records.sorts[row] == Sort.STRAY_QUOTE:
@@ -34,7 +34,7 @@ def check_rows(body: Body, rows: Ints, header: Header, keep: Lines) -> None:
 
 def _check_swallowed_rows(body: Body, rows: Ints, header: Header, keep: Lines) -> None:
     """Refuse a cell of several lines that is really the rows between two stray quotes."""
-    for row in rows[body.records.sorts[rows] == Sort.CROWDED].tolist():
+    for row in rows[picked(body.records.sorts, rows) == Sort.CROWDED].tolist():
         line, text, padded = int(body.lines[row]), body.text(row), body.records.is_padded[row]
         if (
             line not in keep
@@ -63,7 +63,7 @@ def _check_widths(body: Body, rows: Ints, header: Header) -> None:
     is_short, is_wider = fields < len(header.names), fields > header.usual_width
     extra = fields - len(header.cells)
     is_suspect = is_short | ((extra > 0) & is_wider) | (extra > body.records.trailing)
-    for row in rows[is_suspect[rows]].tolist():
+    for row in rows[picked(is_suspect, rows)].tolist():
         line, text = body.lines[row], body.text(row)
         if is_short[row]:
             hint = "The row is cut short: complete it"

@@ -3,12 +3,12 @@
 import os
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
-from typing import IO
+from typing import IO, Self
 
 import numpy as np
 import pandas as pd
 
-from fitcheck.arrays import Ints
+from fitcheck.arrays import Ints, picked
 from fitcheck.limits import MAX_LINE_BYTES, check_memory, line_too_long
 from fitcheck.notes import Note, counted
 from fitcheck.reading.files import pieces_of
@@ -73,7 +73,7 @@ class Delimited:
             count_rows=lambda rows: check_memory(rows, columns),
         )
         self._rows, self._left_out = data_rows(self._body, header, self._settings)
-        return self._body.lines[self._rows]
+        return picked(self._body.lines, self._rows)
 
     def rows(self, rows: Ints, positions: Sequence[int] | None = None) -> list[Row]:
         body, delimiter = self._body, self._header.delimiter
@@ -85,7 +85,11 @@ class Delimited:
     def cells(
         self, rows: Ints, positions: Sequence[int], decimal: str | None, as_text: Collection[int]
     ) -> dict[int, pd.Series]:
-        return self._body.columns(self._rows[rows], positions, decimal, as_text)
+        return self._body.columns(picked(self._rows, rows), positions, decimal, as_text)
+
+    def detached(self) -> Self:
+        self._content = self._body.detach()
+        return self
 
     def doubt(self) -> str:
         names = "".join(self.header)

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from fitcheck.arrays import Ints, Mask
+from fitcheck.arrays import Ints
 from fitcheck.errors import FitcheckError
 from fitcheck.notes import Note, quoted
 from fitcheck.reading.cells.kinds import is_figure, is_word
@@ -37,13 +37,17 @@ def data_rows(body: Body, header: Header, settings: Settings) -> tuple[Ints, lis
     damage.check_bytes(body, rows)
     last = len(rows) - _count_footnotes(body, rows, header, settings.keep)
     rows, others["footnote"] = rows[:last], rows[last:]
-    _check_one_table(body, header, rows[is_guessed[rows]], others["repeated header"], is_read)
+    _check_one_table(
+        body, header, settings.keep, rows, others["repeated header"], others["empty row"]
+    )
     damage.check_rows(body, rows, header, settings.keep)
     found = sorted((int(each[0]), kind, len(each)) for kind, each in others.items() if len(each))
     return rows, [left_out(kind, n, int(body.lines[row]), body.text(row)) for row, kind, n in found]
 
 
-def _check_one_table(body: Body, header: Header, rows: Ints, headers: Ints, is_read: Mask) -> None:
+def _check_one_table(
+    body: Body, header: Header, keep: Lines, rows: Ints, headers: Ints, empty: Ints
+) -> None:
     """A title over a repeated header, or under an empty row, opens another table."""
 
     def is_title(row: int) -> bool:
@@ -52,10 +56,11 @@ def _check_one_table(body: Body, header: Header, rows: Ints, headers: Ints, is_r
 
     # Files that were joined end to end have a row of data or a bare line above each header.
     above = [row for row in (headers[headers > 0] - 1).tolist() if body.text(row)]
-    is_empty = (body.records.sorts == Sort.EMPTY) & is_read
-    below = np.intersect1d(np.flatnonzero(is_empty) + 1, rows[:-1]) if is_empty.any() else rows[:0]
-    is_double_spaced = 2 * len(below) >= len(is_empty) - 3 and len(is_empty) >= 4
+    following = rows.searchsorted(empty)
+    below = np.intersect1d(empty + 1, rows[following[following < len(rows) - 1]])
+    is_double_spaced = 2 * len(below) >= len(body.lines) - 3 and len(body.lines) >= 4
     suspects = above if is_double_spaced else sorted([*above, *below.tolist()])
+    suspects = [row for row in suspects if body.lines[row] not in keep]
     if (row := next(filter(is_title, suspects), None)) is not None:
         line, title = body.lines[row], body.text(row).strip(f"{header.delimiter} ")
         raise FitcheckError(

@@ -85,7 +85,7 @@ def scan(data: bytes, delimiter: str, header_row: bytes = b"") -> Records:
         sorts[(lines > 1) & (count(_after_stray_quotes(masks, octets)) > 0)] = Sort.STRAY_QUOTE
     is_padded = np.full(len(starts), masks.padding.any())
     trailing = _trailing(octets, ends, delimiter)
-    return Records(np.diff(bounds), lines, fields, trailing, sorts, is_padded)
+    return Records(np.diff(bounds).astype(np.int32), lines, fields, trailing, sorts, is_padded)
 
 
 def joined(parts: Sequence[Records]) -> Records:

@@ -26,14 +26,14 @@ _NAMES: dict[Name, re.Pattern[str]] = {
     "statistic": re.compile(r"(?:average|min(?:imum)?|max(?:imum)?|count|all|n|sd)[ .:]*"),
     "phrase": re.compile(rf"all .*|.*\b(?:{_TOTAL})\b.*"),
 }
+_LETTER = re.compile(r"[^\W\d_]")
 _LONGEST = 60
 _STRONGEST: tuple[Name, ...] = ("total", "statistic", "phrase")
 _MOST_AT_AN_END = 12
 
 
 def name_in(cell: str) -> Name | None:
-    has_letters = len(cell) <= _LONGEST and any(map(str.isalpha, cell))
-    return _name_in(cell) if has_letters else None
+    return _name_in(cell) if len(cell) <= _LONGEST and _LETTER.search(cell) else None
 
 
 @lru_cache(maxsize=4096)

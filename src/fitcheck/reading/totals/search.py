@@ -86,7 +86,7 @@ class TotalsSearch:
     def _has_subtotals(self, largest: Ints, used: Collection[int], figures: Figures) -> bool:
         """They show among the first rows, or else among the largest."""
         familiar = {row.cells[each] for row in self._head for each in self._naming.names(row)}
-        has_names = any(map(self._naming.in_the_middle, self._head[len(self._top) : -1]))
+        has_names = familiar and any(map(self._naming.in_the_middle, self._head[:-1]))
         if has_names and self._audit(self._rows[: len(self._head) - 1], used, (), figures).totals:
             return True
         if len(self._head) == len(self._rows):

@@ -36,7 +36,7 @@ def as_csv(result: Predictions) -> Iterator[str]:
     own_cell = partial(_own_cell, delimiter)
 
     def lines(part: slice) -> str:
-        columns = [table.cells(position, part, own_cell) for position in range(len(table.header))]
+        columns = table.cells(part, own_cell)
         figures = table.figures.iloc[part]
         columns += [_added(values, delimiter, table.decimal) for _, values in figures.items()]
         rows = pc.binary_join_element_wise(*columns, pa.scalar(delimiter, pa.large_string()))

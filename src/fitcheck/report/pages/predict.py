@@ -31,7 +31,7 @@ def _answer(result: Predictions) -> str:
 
 def _first(result: Predictions) -> Grid:
     table = result.table
-    figures = table.figures.head(_FIRST_ROWS)
+    cells, figures = table.cells(slice(_FIRST_ROWS)), table.figures.head(_FIRST_ROWS)
 
     def numbers(heading: str, name: str, spare: int = 0) -> Field:
         values = figures[name].tolist()
@@ -41,9 +41,7 @@ def _first(result: Predictions) -> Grid:
 
     fields = [Field("Line", [str(line) for line in figures.index], numeric=True)]
     for spare, position in enumerate(table.shown[:_MOST_CELLS], 2):
-        texts = [
-            shortened(cell, 20) for cell in table.cells(position, slice(_FIRST_ROWS)).to_pylist()
-        ]
+        texts = [shortened(cell, 20) for cell in cells[position].to_pylist()]
         fields.append(Field(table.header[position], texts, spare=spare))
     fields += [numbers("Predicted", "predicted"), numbers("95% from", "low"), numbers("to", "high")]
     fields += [
