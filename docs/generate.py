@@ -17,10 +17,12 @@ from typer.testing import CliRunner
 
 import fitcheck
 from fitcheck.analysis.results.result import SCHEMA
-from fitcheck.cli.app import COMMANDS, app
+from fitcheck.cli.app import COMMANDS as FUNCTIONS
+from fitcheck.cli.app import app
 from fitcheck.report.formats.terminal import show
 from fitcheck.report.pages.compare import report
 
+COMMANDS = [function.__name__ for function in FUNCTIONS]
 DOCS = Path(__file__).parent
 SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
 EXAMPLE = re.compile(r"```console\n\$ (.*?)\n(.*?)```", re.DOTALL)

@@ -8,11 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
-from support import random_frame
+from support import close, ols, random_frame, six_rows
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import fitcheck
-from fitcheck import threads
+from fitcheck import progress, threads
 
 
 def test_any_number_of_threads_gives_the_same_bits(blocks, monkeypatch):
@@ -62,3 +62,41 @@ def test_results_are_frozen_and_options_are_checked():
         result.best = "M2"
     with pytest.raises(TypeError, match="'wieghts'"):
         fitcheck.compare(random_frame(0), "y", ["a"], wieghts="w")
+
+
+def test_the_call_that_ends_last_does_not_leave_blas_at_one_thread():
+    first, second = threads.serial_blas(), threads.serial_blas()
+    before = threadpool_info()
+    with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(1) as other:
+        one.submit(first.__enter__).result()
+        other.submit(second.__enter__).result()
+        one.submit(first.__exit__, None, None, None).result()
+        other.submit(second.__exit__, None, None, None).result()
+    assert threadpool_info() == before
+
+
+def test_one_prediction_serves_many_threads_and_outlives_its_file(write):
+    frame = random_frame(0, rows=2000).round(3)
+    result = fitcheck.predict(path := write(frame.to_csv(index=False)), "y", "a,g")
+    path.write_text("gone")
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(lambda _: result.to_frame(), range(12)))
+    for each in [*found, pickle.loads(pickle.dumps(result)).to_frame()]:
+        assert each.a.tolist() == frame.a.tolist()
+        assert each.predicted.tolist() == close(ols(frame, "ag").fittedvalues.tolist())
+
+
+def test_a_result_does_not_follow_later_changes_to_its_frame():
+    frame = random_frame(0)
+    expected, result = ols(frame, "a").params.tolist(), fitcheck.diagnose(frame, "y", "a")
+    frame.loc[:20, ["a", "y"]] = 0.0
+    assert result.fit.params.tolist() == close(expected)
+
+
+@pytest.mark.parametrize("change", ["x,y\n1,2\n", six_rows(after="7,9\n")])
+def test_a_file_that_changes_while_it_is_read(write, change):
+    path = write(six_rows())
+    token = progress.listener.set(lambda *_: path.write_text(change))
+    with pytest.raises(fitcheck.FitcheckError, match="changed while it was being read"):
+        fitcheck.compare(path, "y", ["x"])
+    progress.listener.reset(token)

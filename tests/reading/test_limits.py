@@ -1,6 +1,7 @@
 """Each limit is refused by a process under a cap on memory and processor time."""
 
 import gzip
+import re
 import sys
 
 import pytest
@@ -55,3 +56,14 @@ def test_quick_refusals(write, content, model, message):
 def test_the_limits_themselves_work(write, content, model):
     done = process("compare", write(content()), "-t", "y", "-m", model, "--json", preexec_fn=capped)
     assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_a_table_too_large_for_memory_is_refused_and_the_way_out_works(write):
+    header = ",".join([*(f"x{j}" for j in range(39)), "y"]) + "\n"
+    rows = "".join(",".join(str(i * j % 7) for j in range(2, 42)) + "\n" for i in range(1000))
+    call = ["compare", write(header + rows * 2500), "-t", "y", "-m", ".", "--json"]
+    done = process(*call, preexec_fn=capped)
+    assert (done.returncode, done.stdout) == (2, b"")
+    assert b"40 columns of about 2,500,000 rows need" in done.stderr
+    way_out = re.search(r"--skip-lines \S+", done.stderr.decode())[0].split()
+    assert process(*call, *way_out, preexec_fn=capped).returncode == 0

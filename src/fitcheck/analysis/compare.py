@@ -16,10 +16,9 @@ from fitcheck.analysis.results.comparison import (
     rival_notes,
     rivals_of,
 )
-from fitcheck.analysis.results.estimates import Estimate, estimates_of
+from fitcheck.analysis.results.estimates import Estimate, estimates_of, figures_of, in_detail
 from fitcheck.analysis.results.models import Model
 from fitcheck.analysis.results.result import NOT_IN_JSON, plain
-from fitcheck.analysis.results.summaries import figures_of, in_detail
 from fitcheck.analysis.results.validation import validate
 from fitcheck.analysis.study.options import FitOptions, Options, checked
 from fitcheck.analysis.study.plan import Plan, Request

@@ -7,9 +7,8 @@ from typing import Unpack
 from fitcheck.analysis.advice.doubts import in_context
 from fitcheck.analysis.advice.notes import choice_notes, model_notes
 from fitcheck.analysis.results.comparison import ModelSet, best_by, judged_by, nested_test
-from fitcheck.analysis.results.estimates import estimates_of
+from fitcheck.analysis.results.estimates import estimates_of, figures_of, in_detail, worth_detail
 from fitcheck.analysis.results.models import lowers_adjusted_r2
-from fitcheck.analysis.results.summaries import figures_of, in_detail, worth_detail
 from fitcheck.analysis.results.validation import validate
 from fitcheck.analysis.study.options import FitOptions, checked
 from fitcheck.analysis.study.plan import Request

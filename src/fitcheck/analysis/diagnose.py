@@ -11,15 +11,13 @@ from fitcheck.analysis.advice.doubts import in_context
 from fitcheck.analysis.advice.evidence import Evidence
 from fitcheck.analysis.advice.notes import cover_notes, model_notes
 from fitcheck.analysis.diagnostics.checks import Checks, check_residuals
-from fitcheck.analysis.diagnostics.handover import statsmodels_result
 from fitcheck.analysis.diagnostics.influence import InfluentialRow, influence_notes, influence_of
 from fitcheck.analysis.diagnostics.points import Points, points_of
 from fitcheck.analysis.prediction.predictor import for_new_rows
 from fitcheck.analysis.results.comparison import Judged, judged_by
-from fitcheck.analysis.results.estimates import estimates_of
+from fitcheck.analysis.results.estimates import estimates_of, figures_of, in_detail
 from fitcheck.analysis.results.models import Model
 from fitcheck.analysis.results.result import NOT_IN_JSON, plain
-from fitcheck.analysis.results.summaries import figures_of, in_detail
 from fitcheck.analysis.results.validation import validate
 from fitcheck.analysis.study.options import FitOptions, checked
 from fitcheck.analysis.study.plan import Request
@@ -65,6 +63,8 @@ class Diagnosis(Judged):
     @cached_property
     def fit(self) -> Any:
         """The statsmodels result, in the user's units and with a DataFrame's own index."""
+        from fitcheck.analysis.diagnostics.handover import statsmodels_result
+
         return statsmodels_result(self._study, self._fit)
 
     def predict(self, frame: Data) -> pd.DataFrame:

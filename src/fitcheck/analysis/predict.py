@@ -10,9 +10,8 @@ from fitcheck.analysis.advice.notes import model_notes
 from fitcheck.analysis.prediction.predictor import figures_for, for_new_rows, predicted_name
 from fitcheck.analysis.prediction.rows import PredictedRow, PredictedRows, looks_of
 from fitcheck.analysis.results.comparison import Setting, setting_of
-from fitcheck.analysis.results.estimates import estimates_of
+from fitcheck.analysis.results.estimates import estimates_of, figures_of
 from fitcheck.analysis.results.result import NOT_IN_JSON
-from fitcheck.analysis.results.summaries import figures_of
 from fitcheck.analysis.results.validation import validate
 from fitcheck.analysis.study.options import ModelOptions, checked
 from fitcheck.analysis.study.plan import Request, plan_for

@@ -8,10 +8,9 @@ from fitcheck import metrics
 from fitcheck.analysis.advice.doubts import in_context
 from fitcheck.analysis.advice.notes import choice_notes, model_notes
 from fitcheck.analysis.results.comparison import FIGURES, ModelSet, best_by, judged_by, nested_tests
-from fitcheck.analysis.results.estimates import estimates_of
+from fitcheck.analysis.results.estimates import estimates_of, figures_of, in_detail, worth_detail
 from fitcheck.analysis.results.models import Model
 from fitcheck.analysis.results.result import NOT_IN_JSON
-from fitcheck.analysis.results.summaries import figures_of, in_detail, worth_detail
 from fitcheck.analysis.results.validation import folds_for, validate
 from fitcheck.analysis.study.options import FitOptions, checked
 from fitcheck.analysis.study.plan import Request

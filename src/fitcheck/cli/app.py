@@ -1,14 +1,21 @@
 """The commands, gathered."""
 
-from importlib import import_module
 from typing import Annotated
 
 import typer
 
 import fitcheck
-from fitcheck.cli.command import Command, Group
+from fitcheck.cli.arguments import Command, Group
+from fitcheck.cli.commands.adjust import adjust
+from fitcheck.cli.commands.columns import columns
+from fitcheck.cli.commands.compare import compare
+from fitcheck.cli.commands.curve import curve
+from fitcheck.cli.commands.diagnose import diagnose
+from fitcheck.cli.commands.predict import predict
+from fitcheck.cli.commands.score import score
+from fitcheck.cli.commands.search import search
 
-COMMANDS = ("compare", "diagnose", "search", "predict", "curve", "score", "adjust", "columns")
+COMMANDS = (compare, diagnose, search, predict, curve, score, adjust, columns)
 
 app = typer.Typer(
     name="fitcheck",
@@ -41,6 +48,5 @@ def _fitcheck(
     """
 
 
-for _name in COMMANDS:
-    _command = getattr(import_module(f"fitcheck.cli.commands.{_name}"), _name)
-    app.command(cls=Command, short_help=_command.__doc__.partition("\n")[0])(_command)
+for _command in COMMANDS:
+    app.command(cls=Command, short_help=str(_command.__doc__).partition("\n")[0])(_command)

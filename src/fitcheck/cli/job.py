@@ -4,18 +4,17 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
-import fitcheck
 from fitcheck import progress
 from fitcheck.cli.options import for_analysis
 from fitcheck.cli.startup import defer_numpy_tools, tune_memory
 from fitcheck.errors import FitcheckError
-from fitcheck.report.document import Report
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
+R = TypeVar("R")
 _PATIENCE = 0.5
 
 
@@ -23,33 +22,24 @@ class Flagged(Exception):  # noqa: N818
     """The one cause of exit status 1."""
 
 
-def run(
-    command: str,
-    file: str,
-    options: dict[str, Any],
-    describe: Callable[[Any], Report] | None = None,
-    check: Callable[[Any], None] | None = None,
-    **arguments: Any,
-) -> Any:
-    """Call the Python function of that name, and deliver its result."""
-    from fitcheck.cli.output import Output
-    from fitcheck.report.pages import report_of
+class Job:
+    """The output options are checked at once, before the slow imports and the run."""
 
-    sources = list(filter(None, [file, options.get("test"), arguments.get("new")]))
-    if sources.count("-") > 1:
-        raise FitcheckError("Standard input can be only one of the two files.", "Name the other.")
-    output = Output(options, sources)
-    defer_numpy_tools()
-    analysis = getattr(fitcheck, command)
-    tune_memory()
-    with _progress_bar():
-        result = analysis(file, **arguments, **for_analysis(options))
-    if check:
-        check(result)
-    output.deliver(
-        result, describe or report_of, "prediction_data" if command == "predict" else "data"
-    )
-    return result
+    def __init__(self, options: dict[str, Any], *files: str | None) -> None:
+        from fitcheck.cli.output import Output
+
+        sources = list(filter(None, [*files, options.get("test")]))
+        if sources.count("-") > 1:
+            raise FitcheckError(
+                "Standard input can be only one of the two files.", "Name the other."
+            )
+        self.deliver, self._options = Output(options, sources).deliver, for_analysis(options)
+        defer_numpy_tools()
+
+    def run(self, analysis: Callable[..., R], *arguments: Any, **own: Any) -> R:
+        tune_memory()
+        with _progress_bar():
+            return analysis(*arguments, **own, **self._options)
 
 
 @contextmanager

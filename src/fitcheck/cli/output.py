@@ -1,15 +1,13 @@
 """Where a report goes, and in which format."""
 
-import io
 import os
 import shlex
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
-from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import fitcheck
 from fitcheck.analysis.results.result import Result
@@ -18,8 +16,10 @@ from fitcheck.cli.streams import say, write_document
 from fitcheck.errors import FitcheckError, whole_number
 from fitcheck.notes import listed
 from fitcheck.report.document import Report
+from fitcheck.report.formats.data import result_as
 from fitcheck.report.text import chosen_digits
 
+R = TypeVar("R", bound=Result)
 _FORMATS = {
     ".txt": "table",
     ".json": "json",
@@ -31,7 +31,6 @@ _FORMATS = {
     ".htm": "html",
 }
 _PICTURES = {".png": "png", ".svg": "svg", ".pdf": "pdf"}
-_FILE_WIDTH = 100
 _MOST_DIGITS = 15
 
 
@@ -54,40 +53,51 @@ class Output:
             raise FitcheckError("--output and --plot name the same file.", "Give each its own.")
 
     def deliver(
-        self, result: Result, describe: Callable[[Any], Report], data: str = "data"
+        self,
+        result: R,
+        describe: Callable[[R], Report],
+        as_data: Callable[[str, R], Iterable[str]] = result_as,
     ) -> None:
-        """Write the files, and only then print. `data` names the module for JSON and CSV."""
+        """Write the files, and only then print. `as_data` gives the result as JSON or CSV."""
         chosen_digits.set(self._digits)
         origin = (
             f"Made by fitcheck {fitcheck.__version__}: {shlex.join(['fitcheck', *sys.argv[1:]])}"
         )
         report = cache(lambda: replace(describe(result), origin=origin))
+
+        def pieces() -> Iterable[str]:
+            is_data = self._format in ("json", "csv")
+            return as_data(self._format, result) if is_data else [_document(self._format, report())]
+
         files: dict[Path, Iterable[bytes]] = {}
         if self._plot and self._picture:
-            files[self._plot] = [_module("picture").picture(report().charts(), self._picture)]
+            from fitcheck.report.formats.picture import picture
+
+            files[self._plot] = [picture(report().charts(), self._picture)]
         if self._path:
-            files[self._path] = (piece.encode() for piece in self._pieces(result, report, data))
+            files[self._path] = (piece.encode() for piece in pieces())
         write_all(files)
         if self._format == "csv" or (self._format == "latex" and report().for_paper):
             _say_what_the_table_lacks(report(), with_answer=self._format == "latex")
         if self._path is None and self._format == "table":
-            _show(report())
+            from fitcheck.report.formats.terminal import show
+
+            show(report())
         elif self._path is None:
-            write_document(self._pieces(result, report, data))
-
-    def _pieces(self, result: Result, report: Callable[[], Report], data: str) -> Iterable[str]:
-        if self._format in ("json", "csv"):
-            pieces: Iterable[str] = getattr(_module(data), f"as_{self._format}")(result)
-            return pieces
-        if self._format == "table":
-            _show(report(), file=(text := io.StringIO()), width=_FILE_WIDTH, color_system=None)
-            return [text.getvalue()]
-        return [getattr(_module(self._format), self._format)(report())]
+            write_document(pieces())
 
 
-def _module(name: str) -> Any:
+def _document(kind: str, report: Report) -> str:
     """Each format has its own slow imports."""
-    return import_module(f"fitcheck.report.formats.{name}")
+    if kind == "html":
+        from fitcheck.report.formats.html import html as written
+    elif kind == "latex":
+        from fitcheck.report.formats.latex import latex as written
+    elif kind == "markdown":
+        from fitcheck.report.formats.markdown import markdown as written
+    else:
+        from fitcheck.report.formats.terminal import plain_text as written
+    return written(report)
 
 
 def _say_what_the_table_lacks(report: Report, with_answer: bool) -> None:
@@ -95,12 +105,6 @@ def _say_what_the_table_lacks(report: Report, with_answer: bool) -> None:
         say(report.answer)
     for note in report.notes:
         say(f"Note: {note.message}")
-
-
-def _show(report: Report, **settings: Any) -> None:
-    from rich.console import Console
-
-    _module("terminal").show(report, Console(**settings))
 
 
 def _format(options: Mapping[str, Any]) -> str:

@@ -1,14 +1,29 @@
-"""The covariance of a fit's effects, and Wald tests from it."""
+"""The covariance of a fit's effects, and Wald tests from it.
 
+One sandwich estimator serves every kind of robust error. In the coordinates of Q the bread is the
+identity, so the covariance is the meat alone: the cross-products of sums of scores q·e. The kinds
+differ in what is summed. For HC1 and HC3 it is one row, for clusters the rows of a cluster, and
+for Newey-West a moving window: windows of L + 1 rows hold two rows j apart L + 1 - j times, which
+are Bartlett's weights.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.special import fdtrc
 
-from fitcheck.arrays import Floats
+from fitcheck.arrays import Floats, Ints
+from fitcheck.errors import FitcheckError
+from fitcheck.model.fit import Fit, Residuals, residuals_of
+from fitcheck.model.frame import Part
+from fitcheck.model.structure import Structure
 from fitcheck.tolerances import NO_VARIANCE, QR_ERROR
+
+ErrorKind = Literal["classical", "hc1", "hc3", "hac", "cluster"]
+MAX_CELLS = 2**27
 
 
 class Test(NamedTuple):
@@ -66,3 +81,85 @@ class Covariance:
 
 def f_p_value(f: float | None, df: float, df_resid: float) -> float | None:
     return None if f is None else float(fdtrc(df, df_resid, f))
+
+
+@dataclass(frozen=True)
+class Errors:
+    """The kind of standard errors."""
+
+    kind: ErrorKind = "classical"
+    lags: int = 0
+
+
+def usual_lags(rows: int) -> int:
+    """Newey and West's rule of thumb."""
+    return int(4 * (rows / 100) ** (2 / 9))
+
+
+def meat(scores: Floats, lags: int = 0) -> Floats:
+    """`scores` has a row for each column. With lags, their order must be that of time."""
+    if lags:
+        running = np.pad(scores, ((0, 0), (lags + 1, lags))).cumsum(axis=1)
+        scores = running[:, lags + 1 :] - running[:, : -lags - 1]
+    return np.asarray(scores @ scores.T / (lags + 1))
+
+
+def classical(fit: Fit) -> Covariance:
+    return Covariance(fit.variance, fit.df_resid)
+
+
+def covariances(fits: Sequence[Fit], errors: Errors, structure: Structure) -> list[Covariance]:
+    if errors.kind == "classical" or not fits:
+        return list(map(classical, fits))
+    cells = structure.cluster_count * fits[0].qr.design.width if errors.kind == "cluster" else 0
+    if max(cells, sum(fit.rank**2 for fit in fits)) > MAX_CELLS:
+        raise FitcheckError(
+            f"These errors need more than the limit of {MAX_CELLS:,} sums.",
+            "Use fewer features or models, or larger clusters.",
+        )
+    return [
+        _robust(fit, residuals, errors, structure) if fit.rss and fit.rank else classical(fit)
+        for fit, residuals in zip(fits, residuals_of(fits), strict=True)
+    ]
+
+
+def _robust(fit: Fit, residuals: Residuals, errors: Errors, structure: Structure) -> Covariance:
+    if errors.kind == "cluster":
+        return _clustered(fit, residuals.values, structure.clusters)
+    if errors.kind == "hc3":
+        pinned = fit.q_rows(np.flatnonzero(residuals.is_pinned)).T
+        return Covariance(residuals.meat, fit.df_resid, pinned)
+    order = structure.order if errors.lags else slice(None)  # HC1 is Newey-West without lags
+    middle = _newey_west(fit, residuals.values, order, errors.lags)
+    return Covariance(fit.qr.n / max(fit.df_resid, 1) * middle, fit.df_resid)
+
+
+def _newey_west(fit: Fit, residuals: Floats, order: Part, lags: int) -> Floats:
+    """Each slice is taken with the last rows of the one before, whose own meat is counted once."""
+    in_order, total = residuals[order], np.zeros((fit.rank, fit.rank))
+    last = np.empty((fit.rank, 0))
+    for own in fit.qr.design.take(order).map(fit.to_columns, lambda part, q: q * in_order[part]):
+        scores = np.hstack([last, own])
+        total += meat(scores, lags) - meat(last, lags)
+        last = scores[:, max(scores.shape[1] - lags, 0) :]
+    return total
+
+
+def _clustered(fit: Fit, residuals: Floats, clusters: Ints) -> Covariance:
+    """Scores are summed as design rows, and only the sums are turned to Q."""
+    design, count = fit.qr.design, int(clusters.max()) + 1
+    used = [each for each, block in design.blocks.items() if fit.to_columns[block].any()]
+    sums = design.sums_by(clusters, residuals * design.frame.root_weights, used)
+    # As in fixest, labels inside the clusters do not count as coefficients here.
+    labelled = [t for t in fit.terms if t.is_plain and t.variables in design.coded]
+    nested = [t for t in labelled if is_nested(design.coded[t.variables].codes, clusters)]
+    df_resid = max(fit.df_resid + sum(len(fit.columns[term]) for term in nested), 1)
+    correction = count / (count - 1) * (fit.qr.n - 1) / df_resid
+    return Covariance(correction * meat((sums @ fit.to_columns[: sums.shape[1]]).T), count - 1)
+
+
+def is_nested(codes: Ints, clusters: Ints) -> bool:
+    """Whether each label lies inside one cluster, as a state's own label does."""
+    homes = np.empty(codes.max() + 1, np.intp)
+    homes[codes] = clusters
+    return bool((homes[codes] == clusters).all())

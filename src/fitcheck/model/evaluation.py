@@ -10,8 +10,7 @@ import numpy as np
 from fitcheck.arrays import Floats
 from fitcheck.errors import FitcheckError
 from fitcheck.model import randomness
-from fitcheck.model.terms.expression import Expression
-from fitcheck.model.terms.functions import COMPARISONS, OPERATIONS, Function
+from fitcheck.model.terms.expression import COMPARISONS, OPERATIONS, Expression, Function
 from fitcheck.model.terms.term import Variable
 from fitcheck.model.timeline import Timeline
 from fitcheck.notes import listed, quoted

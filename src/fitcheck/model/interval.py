@@ -9,9 +9,9 @@ from scipy.special import stdtrit
 
 from fitcheck.arrays import Floats
 from fitcheck.model.coefficients import CONFIDENCE
+from fitcheck.model.covariance import Errors, meat
 from fitcheck.model.fit import Fit, Residuals, loo_errors
 from fitcheck.model.frame import Frame
-from fitcheck.model.sandwich import Errors, meat
 from fitcheck.model.structure import Structure
 from fitcheck.tolerances import NO_VARIANCE
 

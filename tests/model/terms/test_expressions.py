@@ -5,7 +5,7 @@ from support import close, ols, random_frame
 
 import fitcheck
 from fitcheck import FitcheckError
-from fitcheck.model.terms.functions import FUNCTIONS, OPERATIONS, Function
+from fitcheck.model.terms.expression import FUNCTIONS, OPERATIONS, Function
 
 BINARY = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "<": np.less}
 UNARY = {"abs": np.abs, "exp": np.exp, "log": np.log, "log1p": np.log1p, "sqrt": np.sqrt}

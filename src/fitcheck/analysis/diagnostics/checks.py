@@ -2,6 +2,7 @@
 
 It is given the residuals and a column or two, from which the features have been taken out already
 (Frisch, Waugh and Lovell). On the raw columns it would silently lose digits or whole features.
+It is imported on use, as that takes longer than most jobs.
 """
 
 from dataclasses import dataclass, replace
@@ -9,8 +10,6 @@ from typing import Literal
 
 import numpy as np
 from scipy.special import betainc, chdtrc
-from statsmodels.regression.linear_model import OLS
-from statsmodels.stats.stattools import durbin_watson, jarque_bera
 
 from fitcheck.analysis.advice.curve import square_tests
 from fitcheck.analysis.advice.evidence import Evidence
@@ -18,7 +17,7 @@ from fitcheck.analysis.results.models import SIGNIFICANCE, is_significant
 from fitcheck.arrays import Floats
 from fitcheck.model.fit import fit_model
 from fitcheck.model.refit import Additions
-from fitcheck.model.terms.functions import inverse_of
+from fitcheck.model.terms.expression import inverse_of
 from fitcheck.notes import listed
 from fitcheck.threads import ordered_map
 from fitcheck.tolerances import NO_OVERLAP, NO_VARIANCE, SPANNED
@@ -151,6 +150,8 @@ def _reset(evidence: Evidence) -> tuple[float, float, int] | None:
     # In orthonormal coordinates, a row for each new direction and one for the rest stand for all.
     explained = products[-1, :-1] @ axes[:, is_new] / np.sqrt(sizes[is_new])
     rest = np.sqrt(max(1 - explained @ explained, 0))
+    from statsmodels.regression.linear_model import OLS
+
     model = OLS(np.r_[explained, rest], np.eye(df + 1, df), hasconst=False)
     model.df_resid = fit.df_resid - df
     if (result := model.fit()).ssr < SPANNED**2:  # the powers explain everything
@@ -168,6 +169,8 @@ def _curved_features(evidence: Evidence) -> list[str]:
 
 
 def _shape(evidence: Evidence) -> Check:
+    from statsmodels.stats.stattools import jarque_bera
+
     residuals = evidence.residuals.values
     if residuals.std() <= SPANNED * np.abs(residuals).max():
         return _undefined("nothing varies")
@@ -192,6 +195,8 @@ def _log_target(evidence: Evidence) -> list[str]:
 
 def _neighbours(evidence: Evidence) -> Check:
     """Durbin and Watson's test, two-sided."""
+    from statsmodels.stats.stattools import durbin_watson
+
     statistic = float(durbin_watson(evidence.residuals.values[evidence.structure.neighbours]))
     if not evidence.structure.time and evidence.is_sorted_by_target:
         message = "Cannot be tested: the rows are sorted by the target. Give their order in --time."

@@ -17,7 +17,7 @@ from fitcheck.model.coefficients import CONFIDENCE
 from fitcheck.model.design import Design
 from fitcheck.model.fit import Fit
 from fitcheck.model.frame import Frame
-from fitcheck.model.terms.functions import Inverse, Transform, inverse_of
+from fitcheck.model.terms.expression import Inverse, Transform, inverse_of
 from fitcheck.model.terms.term import Variable
 from fitcheck.notes import Note
 from fitcheck.reading.table import Data

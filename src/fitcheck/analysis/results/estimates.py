@@ -1,17 +1,32 @@
-"""Fitting named models with the chosen errors, and testing parts of them."""
+"""Fitting named models with the chosen errors: their figures, and the verdict on each feature."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 from fitcheck import metrics
-from fitcheck.analysis.results.models import Change
+from fitcheck.analysis.advice.doubts import with_doubts
+from fitcheck.analysis.advice.evidence import Evidence
+from fitcheck.analysis.results.models import (
+    Change,
+    Effect,
+    JointTest,
+    Model,
+    Verdict,
+    is_significant,
+    lowers_adjusted_r2,
+)
+from fitcheck.analysis.results.validation import Validation
 from fitcheck.analysis.study.study import Study
 from fitcheck.arrays import Floats
-from fitcheck.model.covariance import Covariance, Test, f_p_value
-from fitcheck.model.fit import Fit, fits_of
-from fitcheck.model.sandwich import covariances
+from fitcheck.model.covariance import Covariance, Test, covariances, f_p_value
+from fitcheck.model.fit import Fit, fits_of, residuals_of
+from fitcheck.model.interval import Jackknife
 from fitcheck.model.terms.term import Monomial, Term
+
+MOST_FEATURES_IN_DETAIL = 100
+_TWIN = 0.7
 
 
 @dataclass(frozen=True)
@@ -66,3 +81,109 @@ def estimates_of(study: Study, models: Mapping[str, Sequence[Term]]) -> list[Est
     fits = fits_of(study.qr, list(models.values()))
     found = covariances(fits, study.errors, study.structure)
     return list(map(Estimate, models, models.values(), fits, found))
+
+
+def figures_of(estimates: Sequence[Estimate], validation: Validation) -> tuple[Model, ...]:
+    """The models without their effects and intervals, which cost far more."""
+    models = [_figures(*pair) for pair in zip(estimates, validation.figures, strict=True)]
+    weights = metrics.akaike_weights([model.aicc for model in models])
+    return tuple(replace(m, aicc_weight=weight) for m, weight in zip(models, weights, strict=True))
+
+
+def in_detail(
+    study: Study,
+    estimates: Sequence[Estimate],
+    models: Sequence[Model],
+    names: Collection[str] | None = None,
+) -> tuple[Model, ...]:
+    """Add effects, doubts and intervals to the models of these names, or to all."""
+    chosen = [each for each in estimates if names is None or each.name in names]
+    residuals = residuals_of([each.fit for each in chosen])
+    jackknife = Jackknife(study.structure, study.errors, study.qr.intercept)
+    found = {model.name: model for model in models}
+    for estimate, own in zip(chosen, residuals, strict=True):
+        evidence = Evidence(study, estimate.fit, own)
+        found[estimate.name] = _detailed(found[estimate.name], estimate, evidence, jackknife)
+    return tuple(found.values())
+
+
+def worth_detail(models: Sequence[Model], best: str | None) -> set[str]:
+    """In a long series of models, details would take the square of its length."""
+    is_short = max(len(model.features) for model in models) <= MOST_FEATURES_IN_DETAIL
+    return {model.name for model in models if is_short or model.name == best}
+
+
+def _figures(estimate: Estimate, validated: dict[str, Any]) -> Model:
+    fit, overall = estimate.fit, estimate.overall()
+    likelihood = (fit.rss, fit.qr.n, fit.rank, fit.qr.log_weights)
+    return Model(
+        name=estimate.name,
+        features=tuple([term.name for term in estimate.terms]),
+        df_model=fit.df_model,
+        df_resid=fit.df_resid,
+        r2=estimate.r2,
+        adj_r2=estimate.adjusted(),
+        r2_low=None,
+        r2_high=None,
+        rss=fit.rss,
+        rmse=metrics.rmse(fit.rss, fit.qr.n),
+        sigma=metrics.sigma(fit.rss, fit.df_resid),
+        aic=metrics.aic(*likelihood),
+        aicc=metrics.aicc(*likelihood),
+        bic=metrics.bic(*likelihood),
+        f=overall.f,
+        wald_f=overall.wald_f,
+        p=overall.p,
+        flagged=(),
+        flagged_together=None,
+        effects=(),
+        **validated,
+    )
+
+
+def _detailed(model: Model, estimate: Estimate, evidence: Evidence, jackknife: Jackknife) -> Model:
+    effects = {term: _effect(estimate, term, evidence) for term in estimate.terms}
+    flagged = [term for term, effect in effects.items() if effect.verdict == "flagged"]
+    low = high = None
+    if model.f is not None and model.adj_r2 is not None:
+        low, high = jackknife.interval(estimate.fit, model.adj_r2, evidence.residuals)
+    return replace(
+        model,
+        r2_low=low,
+        r2_high=high,
+        flagged=tuple(term.name for term in flagged),
+        flagged_together=_joint_test(estimate, flagged) if len(flagged) > 1 else None,
+        effects=with_doubts(effects, evidence),
+    )
+
+
+def _effect(estimate: Estimate, term: Term, evidence: Evidence) -> Effect:
+    fit = estimate.fit
+    if (df := len(fit.columns[term])) and term in fit.wholes:
+        whole = fit.wholes[term].name
+        return Effect(term.name, df, None, None, None, None, None, "contained", (whole,))
+    change = estimate.along(evidence.directions(term))
+    verdict = _verdict(change)
+    related = tuple(other.name for other in fit.repeats(term)) if verdict == "redundant" else ()
+    closest = fit.closest(term) if verdict == "flagged" else None
+    twin = closest[0].name if closest and closest[1] >= _TWIN else None
+    return Effect(term.name, **vars(change), verdict=verdict, related=related, covered_by=twin)
+
+
+def _verdict(change: Change) -> Verdict:
+    if not change.df:
+        return "redundant"
+    if lowers_adjusted_r2(change.f):
+        return "flagged"
+    if change.p is None:
+        return "undefined"
+    return "helps" if is_significant(change.p) else "weak"
+
+
+def _joint_test(estimate: Estimate, flagged: Sequence[Term]) -> JointTest:
+    directions = estimate.fit.directions(flagged)
+    change = estimate.along(directions)
+    without = estimate.adjusted(estimate.fit.gain(directions), change.df)
+    return JointTest(
+        change.df, change.f, change.wald_f, change.p, without, lowers_adjusted_r2(change.f)
+    )

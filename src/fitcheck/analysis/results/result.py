@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from functools import cache
-from importlib import import_module
 from typing import TYPE_CHECKING, Any, cast
 
 if TYPE_CHECKING:
@@ -35,16 +34,17 @@ class Result:
 
         return pd.DataFrame(self.records())
 
+    # These two alone look up at the report layer: Python asks a result itself how it is shown.
+
     def __str__(self) -> str:
-        return str(_notebook().as_text(self))
+        from fitcheck.report.notebook import as_text
+
+        return as_text(self)
 
     def _repr_html_(self) -> str:
-        return str(_notebook().as_html(self))
+        from fitcheck.report.notebook import as_html
 
-
-def _notebook() -> Any:
-    """The one look up at the report layer: Python asks a result itself how it is shown."""
-    return import_module("fitcheck.report.notebook")
+        return as_html(self)
 
 
 def plain(value: object, without: Collection[str] = ()) -> Any:

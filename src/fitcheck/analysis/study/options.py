@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, cast
 
 from fitcheck.errors import FitcheckError, one_of, whole_number
-from fitcheck.model.sandwich import ErrorKind
+from fitcheck.model.covariance import ErrorKind
 from fitcheck.notes import quoted
 from fitcheck.reading.options import ReadOptions, Settings, as_texts
 from fitcheck.reading.table import Data

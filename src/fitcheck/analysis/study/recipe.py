@@ -11,8 +11,7 @@ from fitcheck.analysis.study.options import Options
 from fitcheck.arrays import Floats, Mask
 from fitcheck.errors import FitcheckError
 from fitcheck.model.evaluation import applied, evaluate, no_such_column
-from fitcheck.model.terms.expression import Expression, column_node
-from fitcheck.model.terms.functions import OPERATIONS
+from fitcheck.model.terms.expression import OPERATIONS, Expression, column_node
 from fitcheck.model.terms.parsing import define, parse
 from fitcheck.model.terms.term import Variable, variable_of
 from fitcheck.model.terms.tokens import Scope

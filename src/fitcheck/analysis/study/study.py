@@ -11,11 +11,11 @@ from fitcheck.analysis.study.recipe import Made, time_along
 from fitcheck.analysis.study.selection import RowCounts, notes_on_reading, select
 from fitcheck.arrays import Floats, Ints
 from fitcheck.errors import FitcheckError
+from fitcheck.model.covariance import Errors, usual_lags
 from fitcheck.model.evaluation import evaluate
 from fitcheck.model.fit import fit_of
 from fitcheck.model.frame import Filling, Frame
 from fitcheck.model.qr import QR, qr_of
-from fitcheck.model.sandwich import Errors, usual_lags
 from fitcheck.model.structure import Structure
 from fitcheck.model.timeline import direction_of
 from fitcheck.notes import Note, counted, listed, quoted

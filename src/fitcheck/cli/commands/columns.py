@@ -2,13 +2,9 @@
 
 from typing import Any
 
-from fitcheck.cli.job import run
-from fitcheck.cli.options import (
-    OUTPUT,
-    READING,
-    File,
-    with_options,
-)
+import fitcheck
+from fitcheck.cli.job import Job
+from fitcheck.cli.options import OUTPUT, READING, File, with_options
 
 
 @with_options(OUTPUT | READING)
@@ -19,4 +15,7 @@ def columns(file: File, **options: Any) -> None:
     Example:
       fitcheck columns sales.csv
     """
-    run("columns", file, options)
+    job = Job(options, file)
+    from fitcheck.report.pages.columns import report
+
+    job.deliver(job.run(fitcheck.columns, file), report)

@@ -4,7 +4,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from fitcheck.cli.job import Flagged, run
+import fitcheck
+from fitcheck.cli.job import Flagged, Job
 from fitcheck.cli.options import FITTING, JUDGING, PLOT, READING, ROWS, File, Target, with_options
 from fitcheck.errors import FitcheckError
 
@@ -44,29 +45,17 @@ def compare(
     Example:
       fitcheck compare sales.csv --target sales --models "email,adwords" "+season"
     """
-    arguments: dict[str, Any] = {
-        "models": models,
-        "by": by,
-        "keep": ",".join(keep or []),
-        "coefficients": coefficients,
-    }
-    result = run(
-        "compare",
-        file,
-        options,
-        target=target,
-        **arguments,
-        check=_judged if fail_on_flag else None,
+    job = Job(options, file)
+    from fitcheck.report.pages.compare import report
+
+    kept = ",".join(keep or [])
+    result = job.run(
+        fitcheck.compare, file, target, models, by=by, keep=kept, coefficients=coefficients
     )
+    if fail_on_flag and all(model.f is None for model in result.models):
+        causes = " ".join(note.message for note in result.notes)  # a gate must not pass unseen
+        raise FitcheckError(f"No model can be judged on these {result.rows.used:,} rows.", causes)
+    job.deliver(result, report)
     effects = (effect for model in result.models for effect in model.effects)
     if fail_on_flag and any(e.verdict == "flagged" and not e.is_kept for e in effects):
         raise Flagged
-
-
-def _judged(result: Any) -> None:
-    """A gate must not pass what it could not look at."""
-    if all(model.f is None for model in result.models):
-        causes = (note.message for note in result.notes)
-        raise FitcheckError(
-            f"No model can be judged on these {result.rows.used:,} rows.", " ".join(causes)
-        )

@@ -4,7 +4,8 @@ from typing import Annotated, Any
 
 import typer
 
-from fitcheck.cli.job import run
+import fitcheck
+from fitcheck.cli.job import Job
 from fitcheck.cli.options import (
     FITTING,
     JUDGING,
@@ -32,4 +33,7 @@ def curve(
     Example:
       fitcheck curve sales.csv --target sales --features adwords,season --noise 10
     """
-    run("curve", file, options, target=target, features=features, noise=noise)
+    job = Job(options, file)
+    from fitcheck.report.pages.curve import report
+
+    job.deliver(job.run(fitcheck.curve, file, target, features, noise=noise), report)

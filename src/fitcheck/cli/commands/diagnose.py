@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from fitcheck.cli.job import run
+import fitcheck
+from fitcheck.cli.job import Job
 from fitcheck.cli.options import (
     FITTING,
     JUDGING,
@@ -32,4 +33,7 @@ def diagnose(
     Example:
       fitcheck diagnose sales.csv --target sales --features adwords,season
     """
-    run("diagnose", file, options, target=target, features=features)
+    job = Job(options, file)
+    from fitcheck.report.pages.diagnose import report
+
+    job.deliver(job.run(fitcheck.diagnose, file, target, features), report)

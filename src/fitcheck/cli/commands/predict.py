@@ -4,7 +4,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from fitcheck.cli.job import run
+import fitcheck
+from fitcheck.cli.job import Job
 from fitcheck.cli.options import FITTING, PLOT, READING, ROWS, Features, File, Target, with_options
 
 
@@ -27,4 +28,8 @@ def predict(
     Example:
       fitcheck predict sales.csv -t sales -f adwords,season --new plan.csv -o out.csv
     """
-    run("predict", file, options, target=target, features=features, new=new)
+    job = Job(options, file, new)
+    from fitcheck.report.formats.predictions import predictions_as
+    from fitcheck.report.pages.predict import report
+
+    job.deliver(job.run(fitcheck.predict, file, target, features, new=new), report, predictions_as)

@@ -4,14 +4,9 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from fitcheck.cli.job import run
-from fitcheck.cli.options import (
-    PLOT,
-    READING,
-    ROWS,
-    File,
-    with_options,
-)
+import fitcheck
+from fitcheck.cli.job import Job
+from fitcheck.cli.options import PLOT, READING, ROWS, File, with_options
 
 
 @with_options(PLOT | ROWS | READING)
@@ -33,4 +28,7 @@ def score(
     Example:
       fitcheck score sales.csv --actual sales --predicted forecast last_year
     """
-    run("score", file, options, actual=actual, predicted=predicted, predictors=predictors)
+    job = Job(options, file)
+    from fitcheck.report.pages.score import report
+
+    job.deliver(job.run(fitcheck.score, file, actual, predicted, predictors=predictors), report)

@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal
 
 from typer import Option
 
-from fitcheck.cli.job import run
+import fitcheck
+from fitcheck.cli.job import Job
 from fitcheck.cli.options import (
     FITTING,
     JUDGING,
@@ -18,7 +19,6 @@ from fitcheck.cli.options import (
     as_arguments,
     with_options,
 )
-from fitcheck.report.document import Report
 
 
 @with_options(PLOT | ROWS | JUDGING | FITTING | READING)
@@ -50,24 +50,14 @@ def search(
     Example:
       fitcheck search sales.csv --target sales --keep season --by bic
     """
+    job = Job(options, file)
+    from fitcheck.report.pages.search import report
 
-    def describe(result: Any) -> Report:
-        from fitcheck.report.pages.search import report
-
-        call = ["fitcheck", "compare", file, "--target", target, *as_arguments(options)]
-        command = shlex.join([*call, "--models", *result.finalists]) if result.finalists else ""
-        return report(result, command)
-
-    limits: dict[str, Any] = {"max_size": max_size, "top": top, "time_limit": time_limit}
-    kept = ",".join(keep or [])
-    run(
-        "search",
-        file,
-        options,
-        describe,
-        target=target,
-        features=features,
-        keep=kept,
-        by=by,
-        **limits,
+    kept, limits = (
+        ",".join(keep or []),
+        {"max_size": max_size, "top": top, "time_limit": time_limit},
     )
+    result = job.run(fitcheck.search, file, target, features, keep=kept, by=by, **limits)
+    call = ["fitcheck", "compare", file, "--target", target, *as_arguments(options)]
+    command = shlex.join([*call, "--models", *result.finalists]) if result.finalists else ""
+    job.deliver(result, lambda result: report(result, command))

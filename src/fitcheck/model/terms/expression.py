@@ -1,7 +1,22 @@
-"""The tree of an expression."""
+"""The tree of an expression, and the one table of its functions. A new one is a new line here."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from fitcheck.arrays import Floats
+
+_MONTHS = (
+    *("January", "February", "March", "April", "May", "June"),
+    *("July", "August", "September", "October", "November", "December"),
+)
+_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_DAY_SECONDS = 86_400
+
+
+Transform = Callable[[Floats], Floats]
 
 
 class Expression(NamedTuple):
@@ -39,3 +54,100 @@ class Expression(NamedTuple):
 
 def column_node(position: int, name: str) -> Expression:
     return Expression("column", (), position, name)
+
+
+class Inverse(NamedTuple):
+    """Brings the prediction of such a target back to its own units."""
+
+    value: Transform
+    mean: Callable[[Floats, Callable[[Transform], float]], Floats]
+    """Duan's smearing: the mean of value(p + e) over the residuals e, in closed form.
+
+    It gets p, and a way to take the mean of any function of the residuals.
+    """
+
+
+@dataclass(frozen=True)
+class Function:
+    """Works on whole columns. Gaps and undefined values are dealt with around it."""
+
+    apply: Callable[..., Any]
+    takes: Literal["numbers", "dates", "anything"] = "numbers"
+    is_categorical: bool = False
+    arguments: int = 1
+    """Of a function that is called by name."""
+    is_condition: bool = False
+    inverse: Inverse | None = None
+    labels: tuple[str, ...] = ()
+    """The names of its values, from 1."""
+    decided_by: float | None = None
+    """An argument that settles the result, even if the other one is undefined."""
+
+
+def _seconds(days: Floats) -> Floats:
+    return np.round(days * _DAY_SECONDS)
+
+
+def _months(days: Floats) -> Floats:
+    """Whole months since January 1970."""
+    return _seconds(days).astype("datetime64[s]").astype("datetime64[M]").astype(float)
+
+
+def _weekday(days: Floats) -> Floats:
+    """Monday is 1. Day 0, the first of January 1970, was a Thursday."""
+    return (_seconds(days) // _DAY_SECONDS + 3) % 7 + 1
+
+
+def _calendar(part: Transform, labels: tuple[str, ...] = ()) -> Function:
+    return Function(part, "dates", is_categorical=True, labels=labels)
+
+
+def _unroot(roots: Floats) -> Floats:
+    return np.square(np.maximum(roots, 0))
+
+
+FUNCTIONS = {
+    "log": Function(np.log, inverse=Inverse(np.exp, lambda p, mean: np.exp(p) * mean(np.exp))),
+    "log1p": Function(
+        np.log1p, inverse=Inverse(np.expm1, lambda p, mean: np.exp(p) * mean(np.exp) - 1)
+    ),
+    "sqrt": Function(
+        np.sqrt, inverse=Inverse(_unroot, lambda p, mean: _unroot(p) + mean(np.square))
+    ),
+    "exp": Function(np.exp),
+    "abs": Function(np.abs),
+    "cat": Function(np.positive, "anything", is_categorical=True),
+    "year": Function(lambda days: _months(days) // 12 + 1970, "dates"),
+    "quarter": _calendar(lambda days: _months(days) % 12 // 3 + 1, ("Q1", "Q2", "Q3", "Q4")),
+    "month": _calendar(lambda days: _months(days) % 12 + 1, _MONTHS),
+    "weekday": _calendar(_weekday, _WEEKDAYS),
+    "hour": _calendar(lambda days: _seconds(days) // 3600 % 24),
+}
+COMPARISONS = {
+    "=": Function(np.equal, is_condition=True),
+    "!=": Function(np.not_equal, is_condition=True),
+    "<": Function(np.less, is_condition=True),
+    "<=": Function(np.less_equal, is_condition=True),
+    ">": Function(np.greater, is_condition=True),
+    ">=": Function(np.greater_equal, is_condition=True),
+}
+OPERATIONS = {
+    **FUNCTIONS,
+    **COMPARISONS,
+    "+": Function(np.add),
+    "-": Function(np.subtract),
+    "*": Function(np.multiply),
+    "/": Function(np.divide),
+    "^": Function(np.power),
+    "negative": Function(np.negative),
+    "and": Function(np.logical_and, is_condition=True, decided_by=0),
+    "or": Function(np.logical_or, is_condition=True, decided_by=1),
+    "not": Function(np.logical_not, is_condition=True),
+    "in": Function(lambda values, *choices: np.isin(values, choices), is_condition=True),
+}
+ALL_NAMES = (*FUNCTIONS, "lag", "diff", "poly")
+"""The last three are not worked out row by row, so the parser knows them itself."""
+
+
+def inverse_of(target: Expression) -> Inverse | None:
+    return OPERATIONS[target.operation].inverse if target.operation in OPERATIONS else None

@@ -6,8 +6,7 @@ from functools import reduce
 from itertools import islice, pairwise
 
 from fitcheck.errors import FitcheckError
-from fitcheck.model.terms.expression import Expression
-from fitcheck.model.terms.functions import ALL_NAMES, FUNCTIONS
+from fitcheck.model.terms.expression import ALL_NAMES, FUNCTIONS, Expression
 from fitcheck.model.terms.tokens import (
     MAX_LENGTH,
     MAX_OPERATIONS,

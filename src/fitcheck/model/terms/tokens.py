@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from fitcheck.errors import FitcheckError
-from fitcheck.model.terms.expression import Expression, column_node
-from fitcheck.model.terms.functions import ALL_NAMES
+from fitcheck.model.terms.expression import ALL_NAMES, Expression, column_node
 from fitcheck.notes import quoted
 from fitcheck.reading.names import Names, caseless
 

@@ -11,11 +11,11 @@ from fitcheck.report.text import inert
 _FORMULA = ("=", "+", "-", "@")
 
 
-def as_json(result: Result) -> Iterator[str]:
-    yield json.dumps(result.to_dict(), indent=2, allow_nan=False) + "\n"
-
-
-def as_csv(result: Result) -> Iterator[str]:
+def result_as(kind: str, result: Result) -> Iterator[str]:
+    """As JSON or CSV."""
+    if kind == "json":
+        yield json.dumps(result.to_dict(), indent=2, allow_nan=False) + "\n"
+        return
     records = result.records()
     rows = ([_cell(value) for value in record.values()] for record in records)
     yield from (f"{line}\n" for line in csv_lines([list(records[0]), *rows] if records else []))

@@ -1,20 +1,65 @@
 """A report as LaTeX to paste into a document that loads booktabs.
 
 A tabular cannot break, so a long or wide grid is cut into several that fit an article's page.
+Any text is spelled so that every engine compiles it with no other package.
 """
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 
 from fitcheck.report.document import Code, Field, Grid, Report
-from fitcheck.report.formats.latex_text import escaped, printed_length
-from fitcheck.report.text import inert
+from fitcheck.report.text import BEST, FLAG, inert
 
 _PAGE_WIDTH, _PAGE_LINES = 72, 40
 """In digits and lines of the small type."""
 _GAP = 2
 _NARROWEST_TEXT = 14
+_MATH = {
+    "<": "<",
+    ">": ">",
+    "|": "|",
+    "\\": r"\backslash",
+    "~": r"\sim",
+    "≤": r"\le",
+    "≥": r"\ge",
+    "≠": r"\ne",
+    "≈": r"\approx",
+    "±": r"\pm",
+    "−": "-",
+    "·": r"\cdot",
+    "×": r"\times",
+    "÷": r"\div",
+    "→": r"\to",
+    "√": r"\surd",
+    "∞": r"\infty",
+    "°": r"^\circ",
+    "✓": r"\surd",
+    "✗": r"\times",
+    BEST: r"\star",
+    FLAG: r"\dagger",
+}
+_LETTERS = {"ß": "ss", "æ": "ae", "Æ": "AE", "ø": "o", "Ø": "O", "œ": "oe", "ł": "l", "Ł": "L"}
+_PLAIN = (
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {character: f"{{{character}}}" for character in "[]*`"}
+    | {character: f"${formula}$" for character, formula in _MATH.items()}
+    | {character: f"{{\\{command}}}" for character, command in _LETTERS.items()}
+    | {"^": r"\^{}", '"': "{''}", "’": "'", "–": "{--}", "£": r"\pounds{}", "€": r"\texteuro{}"}
+)
+_ACCENTS = dict(
+    zip(
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
+        "`'^~=u.\"rHvc",
+        strict=True,
+    )
+)
+_GREEK = re.compile(r"GREEK (SMALL|CAPITAL) LETTER (\w+)")
+_GREEK_CAPITALS = "Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
+_STAND_IN_LENGTH = 9
+_BREAK = r"\penalty9000{}"
+"""Taken only where nothing else fits."""
 
 
 def latex(report: Report) -> str:
@@ -164,3 +209,58 @@ def _cell(field: Field, width: float, row: int) -> str:
     if len(text) > (longest := int(width * (_PAGE_LINES - 10))):  # it would not fit on any page
         text = f"{text[:longest]}..."
     return rf"\parbox[t]{{\hsize}}{{\raggedright {escaped(text, width)}\strut}}"
+
+
+def escaped(text: str, longest_word: float = math.inf) -> str:
+    """A word that is longer may wrap anywhere."""
+    words = []
+    for word in unicodedata.normalize("NFC", inert(text)).split(" "):
+        pieces = list(map(_character, word))
+        if printed_length(word) > longest_word:
+            size = 4 if word.isascii() else 1
+            pieces[size:] = [
+                _BREAK + "".join(pieces[i : i + size]) for i in range(size, len(word), size)
+            ]
+        words.append("".join(pieces))
+    return re.sub(r"(?<!\{)-(?=-)", "-{}", " ".join(words))
+
+
+def printed_length(text: str) -> float:
+    """In digits, roughly and on the safe side."""
+    return sum(map(_width_of, inert(text)))
+
+
+def _width_of(character: str) -> float:
+    if "U+" in _character(character):
+        return _STAND_IN_LENGTH
+    return 1.6 if character.isupper() or character in "mw%@&#" or character in _MATH else 1
+
+
+def _character(character: str) -> str:
+    if character in _PLAIN or character.isascii():
+        return _PLAIN.get(character, character)
+    kind, plain = unicodedata.decomposition(character), unicodedata.normalize("NFKD", character)
+    if kind.startswith(("<super>", "<sub>")):
+        return f"\\text{'super' if 'super' in kind else 'sub'}script{{{escaped(plain)}}}"
+    if len(plain) == 2 and plain[0].isascii() and plain[0].isalpha() and plain[1] in _ACCENTS:
+        return f"\\{_ACCENTS[plain[1]]}{{{plain[0]}}}"
+    if kind.startswith("<"):  # another form of something else, as the micro sign is of mu
+        return escaped(plain)
+    if greek := _greek(character):
+        return greek
+    # XeLaTeX and LuaLaTeX take it as it is, and pdfLaTeX shows its number.
+    return rf"{{\ifdefined\Umathcode {character}\else[U+{ord(character):04X}]\fi}}"
+
+
+def _greek(character: str) -> str | None:
+    if not (
+        "\u0391" <= character <= "\u03c9"
+        and (match := _GREEK.fullmatch(unicodedata.name(character, "")))
+    ):
+        return None
+    name = match[2].lower().replace("lamda", "lambda")
+    if match[1] == "SMALL":
+        return "$o$" if name == "omicron" else f"$\\{name}$"
+    if name.title() in _GREEK_CAPITALS.split():
+        return f"$\\{name.title()}$"
+    return {"eta": "H", "rho": "P", "chi": "X"}.get(name, name[0].upper())  # they look Latin

@@ -20,7 +20,11 @@ from fitcheck.threads import ordered_map
 _TERMINAL_CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
 
-def as_json(result: Predictions) -> Iterator[str]:
+def predictions_as(kind: str, result: Predictions) -> Iterator[str]:
+    return _as_json(result) if kind == "json" else _as_csv(result)
+
+
+def _as_json(result: Predictions) -> Iterator[str]:
     head = {"schema": SCHEMA, **plain(result, ["predictions"])}
     yield json.dumps(head, indent=2, allow_nan=False).removesuffix("\n}") + ',\n  "predictions": ['
     for number, records in enumerate(map(result.table.records, result.table.batches())):
@@ -28,7 +32,7 @@ def as_json(result: Predictions) -> Iterator[str]:
     yield "\n  ]\n}\n"
 
 
-def as_csv(result: Predictions) -> Iterator[str]:
+def _as_csv(result: Predictions) -> Iterator[str]:
     """A file with decimal commas gets those back, between semicolons."""
     table = result.table
     delimiter = ";" if table.decimal == "," else ","

@@ -120,3 +120,28 @@ def test_the_calendar_is_that_of_the_clock_as_written(as_text):
     frame = random_frame(0, rows=70).assign(day=days.astype(str) if as_text else days)
     result = fitcheck.compare(frame, "y", ["a"], where="weekday(day)=Sat")
     assert result.models[0].r2 == close(ols(frame[days.day_of_week == 5], "a").rsquared)
+
+
+@pytest.mark.parametrize("source", ["frame", "csv", "parquet", "beyond 64 bits"])
+def test_long_ids_stay_apart(source, tmp_path):
+    frame = random_frame(0, rows=90).assign(firm=np.arange(90) % 30)
+    first = 10**24 if source == "beyond 64 bits" else 1234567890123456700
+    data = ids = frame.assign(id=[first + firm for firm in frame.firm.tolist()])
+    if source != "frame":
+        (ids.to_parquet if source == "parquet" else ids.to_csv)(data := tmp_path / "a")
+    result = fitcheck.compare(data, "y", ["a,cat(id)"], cluster="id")
+    assert (result.clusters, result.models[0].r2) == (
+        30,
+        close(ols(frame, ["a", "C(firm)"]).rsquared),
+    )
+    assert fitcheck.compare(data, "y", ["a"], where=f"id>{first + 27}").rows.used == 6
+    predicted = fitcheck.predict(data, "y", "cat(id)", new=ids[7:8]).predictions[0].predicted
+    assert predicted == close(frame.y[frame.firm == 7].mean())
+
+
+def test_a_calendar_part_leaves_the_order_alone_across_a_clock_change():
+    times = pd.date_range("2024-10-25", periods=200, freq="30min", tz="Europe/Berlin")
+    frame = random_frame(0, rows=200).assign(ts=times.astype(str))
+    result = fitcheck.compare(frame, "y", ["a", "a,hour(ts)"], holdout=40)
+    errors = frame.y[160:] - ols(frame[:160], "a").predict(frame[160:])
+    assert (result.time, result.models[0].test_mae) == ("ts", close(errors.abs().mean()))

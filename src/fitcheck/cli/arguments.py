@@ -1,0 +1,81 @@
+"""Where fitcheck's command line differs from typer's: lists of values, grouped help, no repeats."""
+
+import os
+from collections import Counter, defaultdict
+from typing import Any
+
+from typer.core import TyperCommand, TyperGroup
+
+from fitcheck.cli.streams import encodable
+from fitcheck.errors import FitcheckError
+
+_ONLY_ONCE = {"target", "features", "actual", "weights", "cluster", "time", "test", "new"}
+"""If the last of these won, the result would quietly be another one."""
+_GREEDY = {"--models", "-m", "--predicted", "-p"}
+_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".gz")
+
+
+class Command(TyperCommand):
+    def get_help(self, ctx: Any) -> str:
+        return encodable(super().get_help(ctx))
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        groups = defaultdict(list)
+        for parameter in self.get_params(ctx):
+            if record := parameter.get_help_record(ctx):
+                groups[getattr(parameter, "rich_help_panel", None) or "Options"].append(record)
+        for title, records in groups.items():
+            with formatter.section(title):
+                formatter.write_dl(records)
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if not ctx.resilient_parsing:
+            options = (each for each in self.get_params(ctx) if not getattr(each, "is_flag", True))
+            args = regrouped(args, {name for option in options for name in option.opts})
+            _, _, order = self.make_parser(ctx).parse_args(list(args))
+            for name, count in Counter(parameter.name for parameter in order).items():
+                if count > 1 and name in _ONLY_ONCE:
+                    raise FitcheckError(f"--{name} is given {count} times.", "Give it once.")
+        return super().parse_args(ctx, args)
+
+
+class Group(TyperGroup):
+    def get_help(self, ctx: Any) -> str:
+        return encodable(super().get_help(ctx))
+
+
+def regrouped(args: list[str], with_value: set[str]) -> list[str]:
+    """With a greedy option repeated before each of its values, which is how typer takes a list."""
+    if _GREEDY.isdisjoint(with_value):
+        return args
+    others: list[str] = []
+    files: list[str] = []
+    values: list[tuple[str, str]] = []
+    greedy, words = None, iter(args)
+    for word in words:
+        name, equals, value = word.partition("=")
+        if word == "--":
+            files += words
+        elif name in _GREEDY & with_value:
+            greedy = name
+            values += [(name, value)] if equals else []
+        elif word.startswith("-") and word != "-":
+            greedy = None
+            others.append(word)
+            if word in with_value:
+                if (following := next(words, None)) is None:
+                    return [word]  # typer says that it lacks a value
+                others.append(following)
+        elif greedy and word != "-":
+            values.append((greedy, word))
+        else:
+            files.append(word)
+    if not files and len(values) > 1:
+        paths = [pair for pair in values if _is_path(pair[1])][-1:]
+        values = [pair for pair in values if pair not in paths]
+        files = [path for _, path in paths]
+    return [*others, *(word for pair in values for word in pair), "--", *files]
+
+
+def _is_path(word: str) -> bool:
+    return (os.path.exists(word) and not os.path.isdir(word)) or word.lower().endswith(_SUFFIXES)
