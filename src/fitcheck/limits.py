@@ -52,7 +52,7 @@ def check_memory(rows: int, columns: int, text_bytes: float = 0) -> None:
         f"There is not enough memory: {size} need "
         f"{(needed + _BYTES_PER_JOB) / 1e6:,.0f} MB, and {(free + _BYTES_PER_JOB) / 1e6:,.0f} MB "
         "are free.",
-        f"Name fewer columns, or give --skip-lines {fitting}- to use the first rows only.",
+        f"Name fewer columns. Or give --skip-lines {fitting}- to use the first rows only.",
     )
 
 

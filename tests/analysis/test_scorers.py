@@ -7,6 +7,7 @@ from sklearn.linear_model import LinearRegression, RidgeCV
 from sklearn.metrics import r2_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures
 from support import close
 
 import fitcheck
@@ -42,3 +43,23 @@ def test_ridge_needs_folds_and_says_so():
     )
     with pytest.raises(fitcheck.FitcheckError, match="cv="):
         RidgeCV(scoring=fitcheck.adjusted_r2_scorer).fit(FEATURES, TARGET)
+
+
+@pytest.mark.parametrize(
+    ("step", "rows", "predictors"),
+    [
+        (PolynomialFeatures(2), FEATURES[:, :2], 5),
+        (OneHotEncoder(), np.c_[np.arange(60) % 3, np.arange(60) % 4], 5),
+    ],
+)
+def test_a_constant_and_a_reference_label_do_not_count(step, rows, predictors):
+    model = make_pipeline(step, LinearRegression()).fit(rows, TARGET)
+    expected = 1 - (1 - model.score(rows, TARGET)) * 59 / (59 - predictors)
+    assert fitcheck.adjusted_r2_scorer(model, rows, TARGET) == close(expected)
+
+
+def test_a_search_with_several_metrics_passes_its_weights():
+    scoring = {"adjusted": fitcheck.adjusted_r2_scorer, "plain": "r2"}
+    search = GridSearchCV(LinearRegression(), {}, scoring=scoring, refit=False, cv=2)
+    found = search.fit(FEATURES, TARGET, sample_weight=np.arange(1.0, 61)).cv_results_
+    assert found["mean_test_adjusted"] == close(1 - (1 - found["mean_test_plain"]) * 29 / 19)

@@ -119,3 +119,24 @@ def test_only_a_flag_exits_with_1(tmp_path, script, status):
 def test_a_redirected_document_is_utf_8():
     call = [*EVERY_COMMAND[0], "--format", "markdown"]
     assert "★" in process(*call, env=os.environ | {"PYTHONIOENCODING": "cp1252"}).stdout.decode()
+
+
+@posix
+def test_termination_leaves_no_draft(tmp_path):
+    script = """if True:
+        import pathlib, signal, fitcheck.cli.files
+        def content():
+            yield b"half"
+            signal.raise_signal(signal.SIGTERM)
+        fitcheck.cli.files.write_all({pathlib.Path("out.csv"): content()})
+    """
+    assert (
+        subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == -signal.SIGTERM
+    )
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_matplotlibrc_does_not_garble_the_ticks(tmp_path):
+    (tmp_path / "matplotlibrc").write_text("axes.formatter.use_mathtext: True")
+    assert not process(*EVERY_COMMAND[1], "--plot", "a.svg", cwd=tmp_path).returncode
+    assert "mathdefault" not in (tmp_path / "a.svg").read_text()

@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from support import R2, X, Y, close, ols, random_frame, six_rows
+from support import R2, X, Y, close, codes, ols, random_frame, six_rows
 
 import fitcheck
 from fitcheck import FitcheckError
@@ -184,3 +184,42 @@ def test_a_sum_in_single_precision_is_redundant():
     frame = random_frame(0)[[*"aby"]].astype(np.float32)
     effects = fitcheck.compare(frame.assign(c=frame.a + frame.b), "y", ["a,b,c"]).models[0].effects
     assert (effects[2].verdict, effects[2].related) == ("redundant", ("a", "b"))
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize("name", ["Total", "Total Energies"])
+def test_a_large_company_called_total_is_a_question(write, step, name):
+    """One of its many figures is the mean of the others, by luck."""
+    rows = [f"900,30,50,{name}", *(f"{x},{x * x % 7},{20 * x},Firm {x}" for x in range(6))]
+    with pytest.raises(FitcheckError, match="--keep-lines"):
+        fitcheck.compare(write("\n".join(["x,y,z,firm", *rows[::step]])), "y", ["x,z"])
+
+
+@pytest.mark.parametrize("size", [2**22, 256])
+def test_leading_zeros_make_codes(write, blocks, size):
+    blocks(size)
+    frame = random_frame(0, rows=300).assign(kind=["120", "150", "?"] * 99 + ["020"] * 3)
+    path, known = write(frame.to_csv()), frame[frame.kind != "?"]
+    result = fitcheck.compare(path, "y", ["kind"])
+    assert result.models[0].r2 == close(ols(known, ["kind"]).rsquared)
+    assert "leading_zeros" in codes(result)
+    as_numbers = fitcheck.compare(path, "y", ["kind"], verbatim="kind").models[0]
+    assert as_numbers.r2 == close(ols(known.astype({"kind": int}), ["kind"]).rsquared)
+
+
+@pytest.mark.parametrize("comments", ["", "# Monthly means\n#\n"])
+def test_a_comment_mark_is_no_name(write, comments):
+    rows = "".join(f"  {2000 + x} {x} {y}\n" for x, y in zip(X, Y, strict=True))
+    path = write(f"{comments}#   x y\n{rows}")
+    with pytest.raises(FitcheckError, match="--no-header"):
+        fitcheck.compare(path, "y", ["x"])
+    result = fitcheck.compare(path, "column 3", ["column 2"], header=False, delimiter="space")
+    assert result.models[0].r2 == close(R2)
+
+
+@pytest.mark.parametrize("row", ['9,9,"call, ask,\n\nback"', '9,9,"stray', '9,9,12" pipe'])
+def test_a_skipped_line_takes_its_whole_row_and_no_other(write, row):
+    notes = ["a", "b", '5"', "d", "e", "f"]
+    rows = "".join(f"{x},{y},{note}\n" for x, y, note in zip(X, Y, notes, strict=True))
+    result = fitcheck.compare(write(f"x,y,note\n{row}\n{rows}"), "y", ["x"], skip_lines=2)
+    assert result.models[0].r2 == close(R2)

@@ -87,7 +87,8 @@ def _summary(column: Column, reason: str | None) -> ColumnSummary:
     if column.kind == "labels" and not problem:
         labels = tuple(map(column.label, column.in_order(range(len(column.labels)))))
     elif column.kind != "labels" and column.count:
-        ends = list(map(column.label, column.range)) if column.kind == "date" else column.range
+        shown = column.label if column.kind == "date" else column.as_written
+        ends = [shown(end) for end in column.range]
     low, high = ends
     return ColumnSummary(
         column.name, column.kind, column.gaps, low, high, labels, not reason, reason

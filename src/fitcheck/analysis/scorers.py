@@ -10,6 +10,7 @@ from fitcheck.analysis.accuracy import accuracy_of
 from fitcheck.analysis.adjust import adjust
 from fitcheck.arrays import Floats
 from fitcheck.errors import FitcheckError
+from fitcheck.tolerances import QR_ERROR
 
 _WRAPPED = ("best_estimator_", "regressor_")
 """Where a search and a transformed target keep the model that predicts."""
@@ -47,27 +48,47 @@ def adjusted_r2_scorer(
     sample_weight: ArrayLike | None = None,
     y_true: ArrayLike | None = None,
 ) -> float:
-    """For scikit-learn's `scoring=`. It counts what the model that predicts was given."""
+    """For scikit-learn's `scoring=`. It counts the independent columns that the model gets."""
     if (actual := y_true if y is None else y) is None:
         raise FitcheckError("There are no actual values to score.", "Pass y.")
-    predictors = _predictors(estimator)
+    predictors = _predictors(estimator, X)
     return adjusted_r2_score(actual, estimator.predict(X), predictors, sample_weight=sample_weight)
 
 
-def _predictors(estimator: Any) -> int:
+# A search with several metrics asks each scorer this, even a plain function.
+vars(adjusted_r2_scorer)["_accept_sample_weight"] = lambda: True
+
+
+def _predictors(estimator: Any, rows: Any) -> int:
     if hasattr(estimator, "steps"):
-        return _predictors(estimator.steps[-1][1])
+        made = estimator[:-1].transform(rows) if len(estimator) > 1 else rows
+        return _predictors(estimator[-1], made)
     for name in _WRAPPED:
         if hasattr(estimator, name):
-            return _predictors(getattr(estimator, name))
+            return _predictors(getattr(estimator, name), rows)
     if hasattr(estimator, "support_") and hasattr(estimator, "estimator_"):  # feature elimination
-        return _predictors(estimator.estimator_)
+        return _predictors(estimator.estimator_, estimator.transform(rows))
     if not (count := getattr(estimator, "n_features_in_", None)):
         raise FitcheckError(
             f"{type(estimator).__name__} does not say how many predictors it has.",
             "RidgeCV hides them unless it is given cv=. Or use adjusted_r2_score with the count.",
         )
-    return int(count)
+    return int(count) - _redundant(rows)
+
+
+def _redundant(rows: Any) -> int:
+    """How many columns the intercept and the others span. Zeros may be a label of other rows."""
+    try:
+        columns = np.asarray(rows.toarray() if hasattr(rows, "toarray") else rows, float)
+    except (TypeError, ValueError):  # the model takes text
+        return 0
+    if columns.ndim != 2 or not np.isfinite(columns).all():
+        return 0
+    columns = columns[:, columns.any(axis=0)]
+    shifted = columns - columns[0]
+    lengths = np.linalg.norm(shifted, axis=0)
+    rank = np.linalg.matrix_rank(shifted / np.where(lengths > 0, lengths, 1), tol=QR_ERROR)
+    return int(columns.shape[1] - rank)
 
 
 def _rows(

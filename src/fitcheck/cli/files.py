@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -26,6 +27,7 @@ def write_all(files: Mapping[Path, Iterable[bytes]]) -> None:
     drafts = {}
     try:
         with ExitStack() as cleanup:
+            _clean_up_on_signals(cleanup)
             for path, content in files.items():
                 if (stream := _as_stream(path)) is not None:
                     _append(stream, content)
@@ -43,6 +45,19 @@ def write_all(files: Mapping[Path, Iterable[bytes]]) -> None:
         raise FitcheckError(
             f"Cannot write {path}: {error.strerror}.", "Choose another path."
         ) from None
+
+
+def _clean_up_on_signals(cleanup: ExitStack) -> None:
+    """These would end the process at once, and leave a draft behind."""
+
+    def stop(number: int, _: object) -> None:
+        cleanup.close()
+        signal.raise_signal(number)
+
+    for name in ("SIGTERM", "SIGHUP", "SIGPIPE"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, stop)
+            cleanup.callback(signal.signal, number, signal.SIG_DFL)
 
 
 def _as_stream(path: Path) -> Path | int | None:

@@ -12,13 +12,15 @@ from fitcheck.errors import FitcheckError
 from fitcheck.model import randomness
 from fitcheck.model.terms.expression import COMPARISONS, OPERATIONS, Expression, Function
 from fitcheck.model.terms.term import Variable
+from fitcheck.model.terms.tokens import no_such_column
 from fitcheck.model.timeline import Timeline
 from fitcheck.notes import listed, quoted
 from fitcheck.reading.cells import dates
+from fitcheck.reading.cells.gaps import missing_among_numbers
 from fitcheck.reading.cells.kinds import TRUTHS
 from fitcheck.reading.cells.shapes import Texts
 from fitcheck.reading.column import Column, Reading
-from fitcheck.reading.names import Names
+from fitcheck.reading.questions import way_to_numbers
 from fitcheck.reading.table import Table
 
 _CONTENTS = {"number": "numbers", "empty": "numbers", "date": "dates", "labels": "labels"}
@@ -37,7 +39,10 @@ def evaluate(
 
 @np.errstate(all="ignore")
 def applied(function: Function, arguments: Sequence[Floats]) -> Floats:
-    """A gap in an argument gives a gap. An undefined value is infinite, and stays so."""
+    """A gap in an argument gives a gap. An undefined value is infinite, and stays so.
+
+    But as in SQL and R, true or a gap is true, and false and a gap is false.
+    """
     result = np.asarray(function.apply(*arguments), float)
     if all(np.isfinite(values).all() for values in [result, *arguments]):
         return result
@@ -46,13 +51,15 @@ def applied(function: Function, arguments: Sequence[Floats]) -> Floats:
     if function.decided_by is not None:
         for values in arguments:
             decides = np.isfinite(values) & ((values != 0) == function.decided_by)
-            is_undefined = is_undefined & ~decides
+            is_gap, is_undefined = is_gap & ~decides, is_undefined & ~decides
     return np.where(is_gap, np.nan, np.where(is_undefined, np.inf, result))
 
 
-def no_such_column(word: str, whole: str, names: Names) -> FitcheckError:
-    place = f" in {quoted(whole)}" if whole != word else ""
-    return FitcheckError(f"There is no column {quoted(word)}{place}.", names.suggestion(word))
+def is_condition(column: Column) -> bool:
+    """Whether it holds nothing but 0 and 1."""
+    values = column.values
+    is_other = (values != 0) & (values != 1) & np.isfinite(values)
+    return column.kind in ("number", "empty") and not is_other.any()
 
 
 class _Evaluator:
@@ -77,7 +84,22 @@ class _Evaluator:
                 return self.column(node.arguments[0]).take(self._timeline.earlier(int(node.value)))
         if node.operation in COMPARISONS or node.operation == "in":
             return Column(node.text, "number", self._comparison(node))
+        if OPERATIONS[node.operation].takes == "conditions":
+            return self._call(node, [self._condition(each, node) for each in node.arguments])
         return self._call(node, list(map(self.column, node.arguments)))
+
+    def _condition(self, node: Expression, whole: Expression) -> Column:
+        if node.columns() and is_condition(column := self.column(node)):
+            return column
+        equations = [each for each in whole.nodes() if each.operation in ("=", "!=")]
+        hint = "Each side of 'and', 'or' and 'not' is a comparison, or a column of 0 and 1."
+        if equations and not node.columns():
+            name, value = (each.text for each in equations[-1].arguments)
+            among = "in" if equations[-1].operation == "=" else "not in"
+            hint = f"For several values, write {name} {among} ({value},{node.text})."
+        elif node.operation == "word":
+            hint = self._table.names.suggestion(node.text)
+        raise FitcheckError(f"In {quoted(self._whole)}, {quoted(node.text)} is no condition.", hint)
 
     def _call(self, node: Expression, arguments: list[Column]) -> Column:
         function = OPERATIONS[node.operation]
@@ -85,6 +107,8 @@ class _Evaluator:
             self._require(function.takes, argument, typed.text)
         if node.operation == "cat":
             return _as_categories(arguments[0])
+        if node.operation == "missing":
+            return Column(node.text, "number", function.apply(arguments[0].values).astype(float))
         by_clock = [argument.local for argument in arguments]
         if function.takes == "dates":
             labels = ("", *function.labels) if function.labels else ()
@@ -103,7 +127,9 @@ class _Evaluator:
             hint = f"Use it as it is, or compare it, as in ({name}=label)."
             raise FitcheckError(
                 f"{self._whole} needs {takes}, but {quoted(name)} holds {_CONTENTS[kind]}.",
-                hint if takes == "numbers" else f"For numbers as labels, write cat({name}).",
+                way_to_numbers(argument) or hint
+                if takes == "numbers"
+                else f"For numbers as labels, write cat({name}).",
             )
 
     def _comparison(self, node: Expression) -> Floats:
@@ -115,30 +141,43 @@ class _Evaluator:
         if subject.kind == "labels":
             values = [self._label(subject, other.text, node) for other in others]
             return applied(function, [subject.values, *values])
-        if node.operation == "in" and any(other.columns() for other in others):
-            raise FitcheckError(
-                f"{quoted(self._whole)} lists a column after 'in'.",
-                "List numbers, labels or dates.",
-            )
+        if node.operation in ("=", "!=", "in"):
+            undated = [each for each in others if subject.kind != "date" or each.columns()]
+            self._refuse_arithmetic(typed.text, undated, node.operation == "in")
         if subject.digits is not None and all(other.text.isdecimal() for other in others):
             return _exactly(function, subject, [int(other.text) for other in others], step)
         is_by_clock = not any(other.columns() for other in others)
         values = [self._figure(subject, typed.text, other) for other in others]
-        return applied(
-            function, [subject.local if is_by_clock else subject.values, *values][::step]
-        )
+        sides = [subject.local if is_by_clock else subject.values, *values]
+        read = (self._table.columns[key].reading for key in node.columns())
+        if single := next((each for each in read if each.single_precision), None):
+            sides = list(map(single.as_saved, sides))
+        return applied(function, sides[::step])
+
+    def _refuse_arithmetic(self, name: str, values: Sequence[Expression], is_list: bool) -> None:
+        """6-8 is far more likely to be a range than -2."""
+        for value in values:
+            is_range = value.operation == "-" and not value.columns()
+            is_literal = value.operation in ("number", "negative", "word") and not value.columns()
+            if is_range or (is_list and not is_literal):
+                low, high = (each.text for each in value.arguments) if is_range else ("1", "3")
+                raise FitcheckError(
+                    f"In {quoted(self._whole)}, {quoted(value.text)} is not a single value.",
+                    f"List each value, or for a range write {low}<={name}<={high}.",
+                )
 
     def _label(self, subject: Column, text: str, comparison: Expression) -> Floats:
         name = quoted(subject.name)
         if comparison.operation not in ("=", "!=", "in"):
             raise FitcheckError(
-                f"{quoted(comparison.text)} puts labels in an order.", "Use =, != or in (a,b)."
+                f"{quoted(comparison.text)} puts labels in an order.",
+                way_to_numbers(subject) or "Use =, != or in (a,b).",
             )
         if subject.reading.is_gap(text):
             raise FitcheckError(
                 f"In {name}, {quoted(text)} is read as a gap.",
-                "A row is left out anyway when its filter meets a gap. "
-                f"If it is a label, give --verbatim {name}.",
+                f"Test for gaps with missing({subject.name}). If it is a label, give "
+                f"--verbatim {name}.",
             )
         if (code := subject.code_of(text)) is not None:
             return np.array(float(code))
@@ -146,12 +185,18 @@ class _Evaluator:
         close = difflib.get_close_matches(text, labels)
         choices = listed(map(quoted, close or labels), most=12, last="or" if close else "and")
         hint = f"Did you mean {choices}?" if close else f"Its labels are {choices}."
+        hint = f"{hint} {self._table.names.doubt(labels)}".strip()
         raise FitcheckError(
             f"Column {name} has no label {quoted(text)}.",
             "Two text columns cannot be compared." if self._table.names.matches(text) else hint,
         )
 
     def _figure(self, subject: Column, name: str, other: Expression) -> Floats:
+        if other.operation == "word" and missing_among_numbers(other.text):
+            raise FitcheckError(
+                f"Nothing compares with the gap {quoted(other.text)}.",
+                f"Write missing({name}), or not missing({name}).",
+            )
         if subject.kind == "date" and not other.columns():
             return np.array(_date(subject, name, other.text))
         if other.operation == "word" and subject.labels:

@@ -48,6 +48,11 @@ class Reading:
     def is_named_missing(self, text: str) -> bool:
         return bool(self.missing) and caseless(labels.spelling(text)) in self._named_missing
 
+    def as_saved(self, values: Floats) -> Floats:
+        """Numbers as this column would hold them: in 32 bits, 19.99 is 19.98999977."""
+        with np.errstate(over="ignore"):
+            return values.astype(np.float32) if self.single_precision else values
+
     def key_of(self, text: str) -> str:
         """What identifies the label in a cell."""
         if self.verbatim:
@@ -117,7 +122,11 @@ class Column:
             return "gap"
         if self.labels:
             return self.labels[int(value)]
-        return dates.as_text(value) if self.kind == "date" else f"{value:.15g}"
+        return dates.as_text(value) if self.kind == "date" else f"{self.as_written(value):.15g}"
+
+    def as_written(self, value: float) -> float:
+        """The shortest number that would be saved as this value."""
+        return float(str(np.float32(value))) if self.reading.single_precision else value
 
     def in_order(self, values: Sequence[float]) -> list[float]:
         """Some of its values, sorted as labels. A filled gap comes last."""

@@ -26,6 +26,7 @@ _WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
 _UNPACK, _EXPORT = "Unpack it first.", "Export it as CSV or Parquet."
 _OTHER_FORMATS = {
     rb"\x28\xb5\x2f\xfd": ("compressed with zstd", "Pipe it in: zstd -dc FILE | fitcheck ... -"),
+    rb"PK\x03\x04|\x1f\x8b|\xfd7zXZ": ("an archive inside an archive", _UNPACK),
     rb"7z\xbc\xaf": ("a 7-Zip archive", _UNPACK),
     rb"Rar!\x1a": ("a RAR archive", _UNPACK),
     rb"(?s).{257}ustar[\x00 ]": ("a tar archive", _UNPACK),
@@ -42,7 +43,7 @@ _MEMORY_BYTES = 2**22
 
 
 class File:
-    """An open file, or standard input. `stack` closes it."""
+    """An open file or standard input, unpacked. `stack` closes it."""
 
     def __init__(self, path: str | os.PathLike[str], stack: ExitStack) -> None:
         self._path, self._stack = os.fspath(path), stack
@@ -55,29 +56,25 @@ class File:
             self._on_disk = stream if path != "-" and stream.seekable() else None
             self._stamp = self._last_change()
             self.stream = self._on_disk or self.copy_of(pieces_of(stream))
-            self._start = self.stream.read(16)
-            self.stream.seek(0)
+            if self.format() == "text" and (unpacked := _unpacked(self.stream)):
+                self.stream = self.copy_of(pieces_of(unpacked))
 
     def format(self) -> Literal["workbook", "parquet", "stata", "text"]:
-        if self._start.startswith(_ZIP):
+        start = _start_of(self.stream)
+        if start.startswith(_ZIP):
             parts = zipfile.ZipFile(self.stream).namelist()
             self.stream.seek(0)
             return "text" if _WORKBOOK_PARTS.isdisjoint(parts) else "workbook"
-        if self._start.startswith((_OLD_EXCEL, _PARQUET)):
-            return "parquet" if self._start.startswith(_PARQUET) else "workbook"
-        return "stata" if _STATA.match(self._start) else "text"
+        if start.startswith((_OLD_EXCEL, _PARQUET)):
+            return "parquet" if start.startswith(_PARQUET) else "workbook"
+        return "stata" if _STATA.match(start) else "text"
 
     def text(self) -> IO[bytes]:
-        """The content, unpacked."""
-        stream = _unpacked(self.stream, self._start)
-        if stream is not self.stream:
-            stream = self.copy_of(pieces_of(stream))
-        start = stream.read(512)
+        start = _start_of(self.stream)
         for signature, (kind, hint) in _OTHER_FORMATS.items():
             if re.match(signature, start):
                 raise FitcheckError(f"{self.name} is {kind}, which fitcheck does not read.", hint)
-        stream.seek(0)
-        return stream
+        return self.stream
 
     def copy_of(self, pieces: Iterator[bytes]) -> IO[bytes]:
         return cast(IO[bytes], self._stack.enter_context(_Copy(pieces)))
@@ -170,8 +167,14 @@ def _standard_input() -> IO[bytes]:
     return sys.stdin.buffer
 
 
-def _unpacked(stream: IO[bytes], start: bytes) -> IO[bytes]:
-    """The content of a stream that opens with these bytes."""
+def _start_of(stream: IO[bytes]) -> bytes:
+    start = stream.read(512)
+    stream.seek(0)
+    return start
+
+
+def _unpacked(stream: IO[bytes]) -> IO[bytes] | None:
+    start = _start_of(stream)
     if start.startswith(_ZIP):
         return _only_member(stream)
     if start.startswith(b"\x1f\x8b"):
@@ -180,7 +183,7 @@ def _unpacked(stream: IO[bytes], start: bytes) -> IO[bytes]:
         return io.BufferedReader(_EveryStream(stream, bz2.BZ2Decompressor))
     if start.startswith(b"\xfd7zXZ"):
         return io.BufferedReader(_EveryStream(stream, lzma.LZMADecompressor))
-    return stream
+    return None
 
 
 class _EveryStream(io.RawIOBase):

@@ -1,10 +1,12 @@
 """Data with types of its own as a source: a DataFrame, or a Parquet or Stata file."""
 
+import re
 import struct
 import warnings
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import numpy as np
 import pandas as pd
@@ -15,6 +17,7 @@ from fitcheck.errors import FitcheckError
 from fitcheck.limits import check_memory
 from fitcheck.notes import Note
 from fitcheck.reading.column import FIRST_LINE
+from fitcheck.reading.names import Doubt, no_doubt
 from fitcheck.reading.options import Lines
 from fitcheck.reading.source import Row
 
@@ -31,6 +34,7 @@ class _Typed:
 
     def __init__(self, header: Sequence[object], count: int, skip: Lines) -> None:
         self.header: Sequence[str] = [str(name) for name in header]
+        self.doubt: Doubt = no_doubt
         self._count, self._skip = count, skip
 
     def take(self, rows: Ints, positions: Sequence[int]) -> pd.DataFrame:
@@ -60,9 +64,6 @@ class _Typed:
         source = InMemory(whole.set_axis(list(self.header), axis=1), self._skip)
         source._rows = self._rows
         return source
-
-    def doubt(self) -> str:
-        return ""
 
     def notes(self) -> list[Note]:
         return []
@@ -137,6 +138,9 @@ class Parquet(_Typed):
             batches = self._file.iter_batches(_BATCH_ROWS, [group], names) if len(wanted) else ()
             for batch in batches:
                 count = int(wanted.searchsorted(len(batch)))
+                batch = batch.cast(
+                    pa.schema([each.with_type(_usual(each.type)) for each in batch.schema])
+                )
                 yield batch if count == len(batch) else batch.take(wanted[:count])
                 if not len(wanted := wanted[count:] - len(batch)):
                     break
@@ -146,27 +150,59 @@ class Parquet(_Typed):
         # A name also brings its namesakes, and 'a.b' any field b of a column a.
         earlier = self.header[:position].count(name)
         chunks = [each.column(each.schema.get_all_field_indices(name)[earlier]) for each in batches]
-        cells = _series(pa.chunked_array(chunks, kind))
+        cells = _series(pa.chunked_array(chunks, _usual(kind)))
         is_coded = name in self._categories and not isinstance(cells.dtype, pd.CategoricalDtype)
         return cells.astype("category") if is_coded else cells  # Parquet forgets all but text
 
 
 def from_stata(stream: IO[bytes], skip: Lines) -> InMemory:
+    """pandas reads the values far faster, but does not tell a column's labels and format."""
+    import pyreadstat
+
     try:
         with warnings.catch_warnings(action="ignore"):
-            frame = pd.read_stata(stream)
-    except (ValueError, LookupError, struct.error) as error:
+            frame = pd.read_stata(stream, convert_categoricals=False)
+        stream.seek(0)
+        _, about = pyreadstat.read_dta(cast(Any, stream), metadataonly=True)
+    except (ValueError, LookupError, struct.error, pyreadstat.ReadstatError) as error:
         raise FitcheckError(
             f"The Stata file cannot be read: {' '.join(str(error).split())[:200]}",
             "Save it as CSV, with 'export delimited'.",
         ) from None
-    # Where only some values have names, such as 99 for 'refused', the others are still numbers.
-    partly_named = [
-        name
-        for name, cells in frame.select_dtypes("category").items()
-        if cells.cat.categories.inferred_type != "string"
-    ]
-    return InMemory(frame.astype(dict.fromkeys(partly_named, object)), skip)
+    for name, saved_name in zip(frame.columns, about.column_names, strict=True):
+        cells, labels = frame[name], about.variable_value_labels.get(saved_name)
+        if labels and cells.dropna().isin(labels).all():
+            frame[name] = _labelled(cells, labels)
+        elif re.match("%-?ty", about.original_variable_types[saved_name] or ""):
+            frame[name] = cells.dt.year.astype("Int64")
+        elif cells.dtype.kind == "f" and "int" in about.readstat_variable_types[saved_name]:
+            frame[name] = cells.astype("Int64")
+    return InMemory(frame, skip)
+
+
+def _labelled(cells: pd.Series, labels: Mapping[Any, str]) -> pd.Series:
+    """Values that share a label stay apart."""
+    cells = cells.astype("category")
+    names = {value: labels[value] for value in cells.cat.categories}
+    counts = Counter(names.values())
+    return cells.cat.rename_categories(
+        [name if counts[name] == 1 else f"{name} ({value:g})" for value, name in names.items()]
+    )
+
+
+def without_views(frame: pd.DataFrame) -> pd.DataFrame:
+    """A shallow copy, in which Arrow's string_view is plain text."""
+    own = frame.copy(deep=False)
+    for position, dtype in enumerate(frame.dtypes):
+        if isinstance(dtype, pd.ArrowDtype) and pa.types.is_string_view(dtype.pyarrow_dtype):
+            cells = pa.array(frame.iloc[:, position]).cast(pa.large_string())
+            own.isetitem(position, pd.arrays.ArrowExtensionArray(cells))
+    return own
+
+
+def _usual(kind: Any) -> Any:
+    """Arrow has few functions for string_view."""
+    return pa.large_string() if pa.types.is_string_view(kind) else kind
 
 
 def _cell_text(cell: object) -> str:
@@ -174,14 +210,14 @@ def _cell_text(cell: object) -> str:
 
 
 def _series(array: Any) -> pd.Series:
-    if pa.types.is_decimal(array.type):
-        array = array.cast(pa.float64())
-    elif pa.types.is_dictionary(array.type):  # Polars writes unsigned codes
+    """NumPy's types would change decimals, dates, and whole numbers beside a gap."""
+    has_gaps_among_whole = pa.types.is_integer(array.type) and array.null_count
+    if has_gaps_among_whole or pa.types.is_decimal(array.type) or pa.types.is_date32(array.type):
+        return pd.Series(pd.arrays.ArrowExtensionArray(array))
+    if pa.types.is_dictionary(array.type):  # Polars writes unsigned codes
         array = array.cast(pa.dictionary(pa.int32(), array.type.value_type))
     elif pa.types.is_boolean(array.type):  # or the type would change with a gap
         return pd.Series(array.to_pandas(), dtype="boolean")
-    elif pa.types.is_integer(array.type) and array.null_count:  # floats would round long ones
-        return pd.Series(pd.arrays.ArrowExtensionArray(array))
     return pd.Series(array.to_pandas(date_as_object=False), copy=False)
 
 

@@ -43,19 +43,37 @@ def column_of(name: str, cells: Cells, reading: Reading, places: Places) -> Colu
         return _from_words(blank, texts, places)
     if notation == "dates":
         return _from_dates(blank, texts, places)
+    if reading.kind is None and not reading.verbatim and _are_codes(texts):
+        as_labels = replace(blank, reading=replace(reading, kind="labels"))
+        codes = Texts(pc.if_else(texts.where(missing_among_numbers), "", texts.cells))
+        return replace(_from_words(as_labels, codes, places), how=(questions.LEADING_ZEROS,))
     return _from_figures(blank, texts, notation, places)
 
 
+def _are_codes(texts: Texts) -> bool:
+    """Whole numbers, some of which have a leading zero."""
+    shapes = (shape for shape in texts.shapes if not missing_among_numbers(shape))
+    are_whole = all(shape.strip().isdecimal() for shape in shapes)
+    return are_whole and pc.any(pc.match_substring_regex(texts.cells, r"^\s*0\d")).as_py()
+
+
 def texts_of(cells: pd.Series) -> Texts:
-    if pd.api.types.is_string_dtype(cells.dtype) and cells.dtype != object:
-        return Texts(pa.array(cells))
+    """Typed values are spelled as they were saved: 3, 19.99 and 2024-01-31."""
+    if cells.dtype != object:
+        return Texts(
+            pa.array(cells if pd.api.types.is_string_dtype(cells.dtype) else cells.astype(str))
+        )
     return Texts.of(map(str, np.where(cells.isna(), "", cells.to_numpy(object)).tolist()))
 
 
 def is_text(cells: pd.Series) -> bool:
     """Whether they have no type that settles their values."""
     has_type = isinstance(cells.dtype, pd.CategoricalDtype | pd.PeriodDtype)
-    return not has_type and cells.dtype.kind not in "fiubMm"
+    return not (has_type or _is_decimal(cells)) and cells.dtype.kind not in "fiubMm"
+
+
+def _is_decimal(cells: pd.Series) -> bool:
+    return isinstance(cells.dtype, pd.ArrowDtype) and pa.types.is_decimal(cells.dtype.pyarrow_dtype)
 
 
 def _from_own_type(blank: Column, cells: pd.Series, places: Places) -> Column | None:
@@ -67,8 +85,12 @@ def _from_own_type(blank: Column, cells: pd.Series, places: Places) -> Column | 
         return None
     if dtype.kind == "M" or isinstance(dtype, pd.PeriodDtype):
         return None if reading.kind == "number" else _with_dates(blank, dates.from_stamps(cells))
+    if _is_decimal(cells):  # Arrow's own cast to floats is off in the last digit
+        with_points = replace(blank, reading=replace(reading, decimal="."))
+        texts = Texts(pa.array(cells))
+        return replace(_from_figures(with_points, texts, "numbers", places), reading=reading)
     if dtype.kind == "m":
-        cells = cells.dt.total_seconds() / dates.DAY_SECONDS
+        cells, blank = cells.dt.total_seconds(), replace(blank, how=_figure_notes("durations", []))
     if str(dtype).lower().startswith(("float32", "float[")):
         blank = replace(blank, reading=replace(reading, single_precision=True))
     column = _with_numbers(blank, cells.to_numpy(float, na_value=np.nan), places)
@@ -120,13 +142,14 @@ def _from_figures(blank: Column, texts: Texts, notation: Notation, places: Place
 
 def _with_numbers(blank: Column, values: Floats, places: Places) -> Column:
     reading = blank.reading
-    column = replace(blank, kind="number", values=_without(values, _missing_numbers(reading)))
+    gaps = reading.as_saved(np.array(_missing_numbers(reading))).tolist()
+    column = replace(blank, kind="number", values=_without(values, gaps))
     low, high = column.range
     if low > high:
         return replace(column, kind=reading.kind or "empty")
     if low == -np.inf or high == np.inf:
         row = int(np.isinf(column.values).argmax())
-        problem = questions.unreadable(column, [str(values[row])], places.of(row), "numbers")
+        problem = questions.unreadable(column, [str(values[row])], "numbers", places, row)
         return replace(column, values=_without(column.values, [-np.inf, np.inf]), problem=problem)
     may_be_dates = low >= dates.COMPACT_RANGE[0] and high <= dates.COMPACT_RANGE[1]
     is_free = not (reading.kind or reading.verbatim or blank.how)
@@ -145,7 +168,7 @@ def _as_compact_dates(column: Column, places: Places) -> Column:
         return column
     row = int(is_wrong.argmax())
     cell = f"{column.values[row]:.15g}"
-    return replace(dated, problem=questions.unreadable(dated, [cell], places.of(row), "dates"))
+    return replace(dated, problem=questions.unreadable(dated, [cell], "dates", places, row))
 
 
 def _is_too_long(column: Column) -> bool:
@@ -182,7 +205,7 @@ def _unread(
     if not words:
         return None
     row = pc.index(texts.cells, words[0]).as_py()
-    return questions.unreadable(column, words, places.of(row), among)
+    return questions.unreadable(column, words, among, places, row)
 
 
 def _figure_notes(notation: Notation, styles: list[numbers.Style]) -> tuple[tuple[str, str], ...]:

@@ -3,11 +3,13 @@
 import difflib
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from fitcheck.errors import FitcheckError
 from fitcheck.notes import listed, quoted
 
+Doubt = Callable[[Iterable[str]], str]
+"""Gives any reason why some names or labels may be garbled."""
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
 
 
@@ -23,15 +25,18 @@ def caseless(text: str) -> str:
     return tidy(text).casefold()
 
 
+def no_doubt(texts: Iterable[str]) -> str:
+    return ""
+
+
 class Names:
     """A table's column names. A blank one becomes 'column 3', and a repeat 'x (column 3)'."""
 
-    def __init__(self, header: Sequence[str], doubt: str = "") -> None:
-        """`doubt` is any reason why a name that should be there is not."""
+    def __init__(self, header: Sequence[str], doubt: Doubt = no_doubt) -> None:
         self.header = [name.strip() for name in header]
         counts = Counter(self.header)
         self.all = [_unique(name, number, counts) for number, name in enumerate(self.header, 1)]
-        self._doubt = doubt
+        self.doubt = doubt
         self._positions: dict[str, list[int]] = defaultdict(list)
         for position, spellings in enumerate(zip(self.all, self.header, strict=True)):
             for key in filter(None, dict.fromkeys(map(caseless, spellings))):
@@ -72,7 +77,7 @@ class Names:
             hint = f"The only column is {quoted(self.all[0])}. Is --delimiter needed?"
         else:
             hint = f"The columns are {listed(map(quoted, self.all), most=20)}."
-        return f"{hint} {self._doubt}".strip()
+        return f"{hint} {self.doubt(self.header)}".strip()
 
 
 def _unique(name: str, number: int, counts: Counter[str]) -> str:

@@ -17,31 +17,40 @@ from fitcheck.reading.cells.shapes import Texts, shape_of
 from fitcheck.reading.column import Column, Places
 from fitcheck.reading.text.decoding import UNDECODED, undecodable
 
+LEADING_ZEROS = ("leading_zeros", "as labels, for leading zeros; --verbatim makes numbers")
 _STRADDLE_YEARS = 80
 _MOST_FIGURE_LABELS = 100
-_MOST_CODES = 8
+_MOST_CODES = _MOST_GAPS = 8
 _FEWEST_ROWS, _ROWS_FOR_SHORT_CODE = 3, 20
 
 
-def unreadable(column: Column, words: Sequence[str], place: str, among: str) -> FitcheckError:
-    """For cells that are no figures, the first of which is at this place."""
+def unreadable(
+    column: Column, words: Sequence[str], among: str, places: Places | None = None, row: int = 0
+) -> FitcheckError:
+    """For cells that are no figures, the first of which is in this row."""
     text, name, decimal = words[0], quoted(column.name), column.reading.decimal
+    place = places.of(row) if places else "some rows"
     if UNDECODED in text:
         return undecodable(column.name, place)
     cell = f"Column {name} has {quoted(text)} on {place}"
+    options = " ".join(f"--missing {quoted(word)}" for word in words[:_MOST_GAPS])
+    options += " and so on" * (len(words) > _MOST_GAPS)
+    hint = f"Correct it, or give {options} for a gap, or --categorical {name} for labels."
+    if places:
+        hint += f" If that is no row of this table, give --skip-lines {places.lines[row]}."
     other = numbers.OTHER_MARK[decimal]
     if among == "numbers" and other in text and numbers.style_of(shape_of(text), other):
-        return FitcheckError(
-            f"{cell}, but the decimal mark of the file is '{decimal}'.",
-            f"Correct it, give --decimal '{other}' if that is the mark throughout, or "
-            f"--categorical {name} if the column holds codes.",
-        )
-    options = " ".join(f"--missing {quoted(word)}" for word in words[:3])
-    return FitcheckError(
-        f"{cell}, among {among}.",
-        f"Correct it, give {options} for a gap, --categorical {name} if the column holds labels, "
-        "or --skip-lines if that is no row of this table.",
-    )
+        # The other mark would only move the error to the cells that show this one.
+        problem = f"{cell}, but the decimal mark of the file is '{decimal}'."
+        return FitcheckError(problem, f"{hint} Any --decimal must fit all of its numbers.")
+    return FitcheckError(f"{cell}, among {among}.", hint)
+
+
+def way_to_numbers(column: Column) -> str:
+    """The hint for a column that an option or its leading zeros made labels, or else ''."""
+    if LEADING_ZEROS in column.how:
+        return f"Its leading zeros mark codes: give --verbatim {quoted(column.name)} for numbers."
+    return "Leave it out of --categorical." if column.reading.kind == "labels" else ""
 
 
 def about_encoding(column: Column, texts: Texts, places: Places) -> FitcheckError | None:
@@ -103,7 +112,8 @@ def open_date_order(column: Column, cell: str, place: str, orders: Sequence[str]
     return FitcheckError(
         f"Column {quoted(column.name)} has {quoted(cell)} on {place}, and none of its dates shows "
         "the order of day, month and year.",
-        f"Give {listed((f'--dates {order}' for order in orders), last='or')}.",
+        f"Give {listed((f'--dates {order}' for order in orders), last='or')}. If they are codes, "
+        f"give --categorical {quoted(column.name)}.",
     )
 
 
@@ -115,7 +125,7 @@ def about_century(column: Column, has_short_years: bool) -> FitcheckError | None
     return FitcheckError(
         f"Column {quoted(column.name)} has two-digit years from both ends of {first} to "
         f"{first + 99}, so some are likely of another century.",
-        "Write the years with four digits.",
+        f"Write the years with four digits, or give --categorical {quoted(column.name)} for codes.",
     )
 
 
@@ -129,7 +139,7 @@ def about_labels(column: Column) -> FitcheckError | None:
     words = [name for name in names if name not in figures and not missing_among_numbers(name)]
     more_rows = sum(map(rows.__getitem__, figures)) > sum(map(rows.__getitem__, words))
     if len(figures) > len(words) or more_rows:
-        return unreadable(column, words or names, "some rows", "numbers")
+        return unreadable(column, words or names, "numbers")
     if cells := _in_different_units(names):
         return _mixed_units(column, *map(quoted, cells))
     if len(names) >= _MOST_FIGURE_LABELS and all(re.match(r"\W*\d", name) for name in names):
@@ -144,11 +154,12 @@ def about_labels(column: Column) -> FitcheckError | None:
 
 def far_codes(column: Column, places: Places) -> Iterator[tuple[float, FitcheckError]]:
     """Values such as 9999, far outside all the rest, and the question that each raises."""
-    if column.kind != "number" or column.reading.verbatim or CODES.isdisjoint(column.range):
+    codes = frozenset(column.reading.as_saved(CODES).tolist())
+    if column.kind != "number" or column.reading.verbatim or codes.isdisjoint(column.range):
         return
     counts: dict[float, int] = {}
     rest, (low, high) = column.values[~np.isnan(column.values)], column.range
-    while len(counts) < _MOST_CODES and (found := CODES & {low, high}):  # 9999 may hide 9998
+    while len(counts) < _MOST_CODES and (found := codes & {low, high}):  # 9999 may hide 9998
         is_code = rest == min(found)
         counts[min(found)], rest = int(np.count_nonzero(is_code)), rest[~is_code]
         low, high = extremes(rest)
@@ -157,12 +168,13 @@ def far_codes(column: Column, places: Places) -> Iterator[tuple[float, FitcheckE
         if len(rest) >= _FEWEST_ROWS and _is_far(code, count, low, high, len(rest)):
             place = places.of(int((column.values == code).argmax()))
             more = f" and in {counted(count - 1, 'other row')}" if count > 1 else ""
+            value = column.label(code)
             problem = (
-                f"Column {name} has {code:.15g} on {place}{more}, far from its other values, "
+                f"Column {name} has {value} on {place}{more}, far from its other values, "
                 f"{low:g} to {high:g}."
             )
             hint = (
-                f"Give --missing {code:.15g} if that marks a gap, or --verbatim {name} if it is a "
+                f"Give --missing {value} if that marks a gap, or --verbatim {name} if it is a "
                 "real value."
             )
             yield code, FitcheckError(problem, hint)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from fitcheck.arrays import Ints
 from fitcheck.notes import Note, counted, quoted
+from fitcheck.reading.names import Doubt
 
 CLOSING_ROWS = 50
 """How many of the last rows are searched for footnotes and totals."""
@@ -29,6 +30,7 @@ class Source(Protocol):
     """The decimal mark, if the source settles it."""
     index_columns: Collection[int]
     """The columns that stand for a DataFrame's index."""
+    doubt: Doubt
 
     def first_rows(self) -> Sequence[Sequence[str]]:
         """Some rows from the top, without reading the rest."""
@@ -46,9 +48,6 @@ class Source(Protocol):
 
     def detached(self) -> "Source":
         """The same rows, in memory."""
-
-    def doubt(self) -> str:
-        """A reason why names may be garbled, or ''."""
 
     def notes(self) -> list[Note]:
         """How the source was read, and what was left out."""

@@ -27,7 +27,7 @@ from fitcheck.reading.cells.kinds import (
 from fitcheck.reading.cells.shapes import Texts
 from fitcheck.reading.column import FIRST_LINE, Column, Places, Reading
 from fitcheck.reading.files import File, file_name
-from fitcheck.reading.frames import InMemory, Parquet, from_stata
+from fitcheck.reading.frames import InMemory, Parquet, from_stata, without_views
 from fitcheck.reading.inference import column_of, is_text, texts_of
 from fitcheck.reading.names import Names
 from fitcheck.reading.options import Settings
@@ -96,7 +96,7 @@ class Reader:
     ) -> None:
         self._original, self.has_header = original, settings.header
         self.name, self.source, self._settings, self._guard = name, source, settings, guard
-        self.names = Names(source.header, source.doubt())
+        self.names = Names(source.header, source.doubt)
         self._verbatim = self.names.find_all(settings.verbatim)
         self._categorical = self.names.find_all(settings.categorical)
 
@@ -236,9 +236,8 @@ class Reader:
 def open_table(data: Data, wanted: Sequence[str], settings: Settings) -> Iterator[Reader]:
     """`wanted` is what the user typed to name its columns: that finds the header."""
     if isinstance(data, pd.DataFrame):
-        yield Reader(
-            "DataFrame", InMemory(data, settings.skip), settings, original=data.copy(deep=False)
-        )
+        own = without_views(data)
+        yield Reader("DataFrame", InMemory(own, settings.skip), settings, original=own)
         return
     if not isinstance(data, str | os.PathLike):
         raise TypeError(f"expected a DataFrame or a path, not {type(data).__name__}")

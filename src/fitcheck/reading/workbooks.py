@@ -28,6 +28,7 @@ from fitcheck.reading.text.header import find_header
 Cells = list[list[Any]]
 _FIRST_ROWS = 200
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]+)(\d+)"[^>]*><(?:\w+:)?(?:v|is|f)\b')
+_ODS_DURATION = re.compile(r"(-?)PT(\d+)H(\d+)M([\d.]+)S")
 _SMALL_XML = 2**22
 _CELLS_PER_VALUE = 50
 
@@ -136,6 +137,8 @@ def _spelled(row: Iterable[Any], decimal: str) -> Iterator[object]:
     for cell in row:
         if type(cell) is float:
             yield repr(cell).removesuffix(".0").replace(".", decimal)
+        elif isinstance(cell, str) and (long := _ODS_DURATION.fullmatch(cell)):
+            yield "{}{}:{:0>2}:{:0>2}".format(*long.groups())
         elif isinstance(cell, str):
             yield " ".join(cell.splitlines())
         elif isinstance(cell, datetime.timedelta):

@@ -136,9 +136,7 @@ def test_mistakes(options, message):
 
 
 def test_a_new_function_or_filter_is_one_line(monkeypatch):
-    between = Function(
-        lambda x, low, high: (low <= x) & (x <= high), arguments=3, is_condition=True
-    )
+    between = Function(lambda x, low, high: (low <= x) & (x <= high), arguments=3)
     for table in (FUNCTIONS, OPERATIONS):
         monkeypatch.setitem(table, "floor", Function(np.floor))
         monkeypatch.setitem(table, "between", between)

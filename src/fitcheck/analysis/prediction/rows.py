@@ -138,4 +138,7 @@ def _as_numbers(cells: pd.Series) -> pd.Series:
     if cells.str.match(r"\s*(0\d|\d{16})").any():
         return cells
     numbers = pd.to_numeric(cells, errors="coerce")
-    return numbers if (numbers.notna() | cells.isin(["", "NA"])).all() else cells
+    if not (numbers.notna() | cells.isin(["", "NA"])).all():
+        return cells
+    is_whole = numbers.hasnans and cells[numbers.notna()].str.fullmatch(r"\s*-?\d+\s*").all()
+    return numbers.astype("Int64") if is_whole else numbers

@@ -1,5 +1,6 @@
 """A second table, read and made as the first one was."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -25,9 +26,16 @@ def open_new(data: Data, first: Made, settings: Settings) -> Iterator[Reader]:
         with open_table(data, wanted, shared) as reader:
             yield reader
     except FitcheckError as error:
-        if (name := name_of(data)) in error.problem:
-            raise
-        raise FitcheckError(f"In the new rows ({name}): {error.problem}", error.hint) from None
+        place = "" if (name := name_of(data)) in error.problem else f"In the new rows ({name}): "
+        raise FitcheckError(place + error.problem, _without_line_options(error.hint)) from None
+
+
+def _without_line_options(hint: str) -> str:
+    sentences = re.split(r"(?<=\.) (?=[A-Z])", hint)
+    others = [each for each in sentences if not re.search("--(skip|keep)-lines", each)]
+    if others == sentences:
+        return hint
+    return " ".join([*others, "What is no row of data must be deleted from that file."])
 
 
 def made_like(first: Made, reader: Reader, needs_target: bool) -> Made:

@@ -10,17 +10,18 @@ import numpy as np
 from fitcheck.analysis.study.options import Options
 from fitcheck.arrays import Floats, Mask
 from fitcheck.errors import FitcheckError
-from fitcheck.model.evaluation import applied, evaluate, no_such_column
+from fitcheck.model.evaluation import applied, evaluate, is_condition
 from fitcheck.model.terms.expression import OPERATIONS, Expression, column_node
 from fitcheck.model.terms.parsing import define, parse
 from fitcheck.model.terms.term import Variable, variable_of
-from fitcheck.model.terms.tokens import Scope
+from fitcheck.model.terms.tokens import Scope, require_column
 from fitcheck.model.timeline import Timeline, direction_of
 from fitcheck.notes import Note, quoted
 from fitcheck.reading.cells import dates
 from fitcheck.reading.cells.shapes import Texts
 from fitcheck.reading.column import Column
 from fitcheck.reading.names import Names
+from fitcheck.reading.questions import way_to_numbers
 from fitcheck.reading.table import Reader, Table
 
 _COMPACT = re.compile(r"(19|20)\d{6}")
@@ -99,8 +100,7 @@ def scope_of(names: Names, options: Options) -> Scope:
 
 def variable_in(scope: Scope, text: str) -> Variable:
     expression = parse(text, scope)
-    if expression.operation in ("number", "word"):  # a heading such as 2024 that is not there
-        raise no_such_column(expression.text, expression.text, scope.names)
+    require_column(expression, scope.names)
     return variable_of(expression)
 
 
@@ -129,12 +129,6 @@ def columns_in(variables: Iterable[Variable], lagged: bool = True) -> list[int]:
 
 def read_for(recipe: Recipe, reader: Reader) -> Table:
     """The recipe's columns, and any dates along which the rows may run."""
-    for variable in recipe.variables:
-        if not variable.expression.columns():
-            words = (node for node in variable.expression.nodes() if node.operation == "word")
-            if word := next(words, None):
-                raise no_such_column(word.text, variable.name, reader.names)
-            raise FitcheckError(f"{quoted(variable.name)} names no column.", "Name one in it.")
     in_any_order = recipe.has_lags or bool(recipe.filters)
     times = _likely_dates(reader, in_any_order) if recipe.finds_time else ()
     return reader.read({*columns_in(recipe.variables), *times})
@@ -151,7 +145,7 @@ def make(recipe: Recipe, table: Table) -> Made:
     others = (each for each in recipe.variables if each not in roles)
     columns = roles | {each: evaluate(each, table, timeline, recipe.seed) for each in others}
     for each in recipe.filters:
-        if not _is_condition(each.expression, columns[each]):
+        if not is_condition(columns[each]):
             raise FitcheckError(
                 f"--where {quoted(each.name)} is no condition.", "Write it as in x>0 or g=east."
             )
@@ -172,9 +166,7 @@ def require_numbers(column: Column, variable: Variable, role: str) -> None:
         raise FitcheckError(
             f"The {role} {name} holds {'dates' if column.kind == 'date' else 'labels'}{example}, "
             "but it must hold numbers.",
-            "Leave it out of --categorical."
-            if column.reading.kind
-            else "Choose a column of numbers.",
+            way_to_numbers(column) or "Choose a column of numbers.",
         )
 
 
@@ -223,12 +215,3 @@ def _may_be_in_order(cells: Sequence[str]) -> bool:
 def _as_labels(variable: Variable) -> Variable:
     """Under its own name. As labels, long numbers keep all their digits."""
     return variable._replace(expression=Expression("cat", (variable.expression,), 0, variable.name))
-
-
-def _is_condition(node: Expression, column: Column) -> bool:
-    while node.operation in ("lag", "cat"):
-        node = node.arguments[0]
-    if node.operation == "column":
-        values = column.values[~np.isnan(column.values)]
-        return column.kind == "number" and bool(np.isin(values, [0, 1]).all())
-    return node.operation in OPERATIONS and OPERATIONS[node.operation].is_condition

@@ -85,7 +85,13 @@ def notes_on_reading(made: Made) -> list[Note]:
     read = [table.columns[key] for key in sorted(columns_in(recipe.variables))]
     labelled = columns_in(each for each in recipe.features if made.columns[each].kind == "labels")
     remarks = (note for key in sorted(labelled) for note in label_notes(table.columns[key]))
-    return [*table.source_notes, *table.left_out, *reading_notes(read), *remarks, *made.notes]
+    notes = [*table.source_notes, *table.left_out, *reading_notes(read), *remarks, *made.notes]
+    nodes = (node for each in recipe.variables for node in each.expression.nodes())
+    numbers = dict.fromkeys(node.text for node in nodes if node.operation == "number")
+    for number in filter(table.names.matches, numbers):
+        message = f"Took {number} as a number. For the column of that name, write `{number}`."
+        notes.append(Note("number_or_column", message))
+    return notes
 
 
 def _without_gaps(made: Made, variables: Iterable[Variable], rows: Mask) -> Mask:
@@ -97,7 +103,7 @@ def _without_gaps(made: Made, variables: Iterable[Variable], rows: Mask) -> Mask
 
 def _gaps(made: Made) -> dict[str, int]:
     """In the rows that pass, by the column or the lag that has them."""
-    variables = made.recipe.in_use
+    variables = [each for each in made.recipe.in_use if made.columns[each].gaps]
     columns = (made.table.columns[key] for key in columns_in(variables, lagged=False))
     causes = {column.name: column for column in columns}
     causes |= {each.name: made.columns[each] for each in variables if each.expression.has_lag}

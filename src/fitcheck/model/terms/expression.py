@@ -72,16 +72,15 @@ class Function:
     """Works on whole columns. Gaps and undefined values are dealt with around it."""
 
     apply: Callable[..., Any]
-    takes: Literal["numbers", "dates", "anything"] = "numbers"
+    takes: Literal["numbers", "dates", "conditions", "anything"] = "numbers"
     is_categorical: bool = False
     arguments: int = 1
     """Of a function that is called by name."""
-    is_condition: bool = False
     inverse: Inverse | None = None
     labels: tuple[str, ...] = ()
     """The names of its values, from 1."""
     decided_by: float | None = None
-    """An argument that settles the result, even if the other one is undefined."""
+    """An argument that settles the result, even if the other one is a gap or undefined."""
 
 
 def _seconds(days: Floats) -> Floats:
@@ -117,6 +116,7 @@ FUNCTIONS = {
     "exp": Function(np.exp),
     "abs": Function(np.abs),
     "cat": Function(np.positive, "anything", is_categorical=True),
+    "missing": Function(np.isnan, "anything"),
     "year": Function(lambda days: _months(days) // 12 + 1970, "dates"),
     "quarter": _calendar(lambda days: _months(days) % 12 // 3 + 1, ("Q1", "Q2", "Q3", "Q4")),
     "month": _calendar(lambda days: _months(days) % 12 + 1, _MONTHS),
@@ -124,12 +124,12 @@ FUNCTIONS = {
     "hour": _calendar(lambda days: _seconds(days) // 3600 % 24),
 }
 COMPARISONS = {
-    "=": Function(np.equal, is_condition=True),
-    "!=": Function(np.not_equal, is_condition=True),
-    "<": Function(np.less, is_condition=True),
-    "<=": Function(np.less_equal, is_condition=True),
-    ">": Function(np.greater, is_condition=True),
-    ">=": Function(np.greater_equal, is_condition=True),
+    "=": Function(np.equal),
+    "!=": Function(np.not_equal),
+    "<": Function(np.less),
+    "<=": Function(np.less_equal),
+    ">": Function(np.greater),
+    ">=": Function(np.greater_equal),
 }
 OPERATIONS = {
     **FUNCTIONS,
@@ -140,10 +140,10 @@ OPERATIONS = {
     "/": Function(np.divide),
     "^": Function(np.power),
     "negative": Function(np.negative),
-    "and": Function(np.logical_and, is_condition=True, decided_by=0),
-    "or": Function(np.logical_or, is_condition=True, decided_by=1),
-    "not": Function(np.logical_not, is_condition=True),
-    "in": Function(lambda values, *choices: np.isin(values, choices), is_condition=True),
+    "and": Function(np.logical_and, "conditions", decided_by=0),
+    "or": Function(np.logical_or, "conditions", decided_by=1),
+    "not": Function(np.logical_not, "conditions"),
+    "in": Function(lambda values, *choices: np.isin(values, choices)),
 }
 ALL_NAMES = (*FUNCTIONS, "lag", "diff", "poly")
 """The last three are not worked out row by row, so the parser knows them itself."""

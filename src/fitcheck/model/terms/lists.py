@@ -13,7 +13,16 @@ from fitcheck.errors import FitcheckError
 from fitcheck.limits import MAX_MODEL_COLUMNS, too_many_columns
 from fitcheck.model.terms.parsing import tree_of
 from fitcheck.model.terms.term import Term, Variable, term_of, variable_of
-from fitcheck.model.terms.tokens import MAX_LENGTH, Scope, Token, outer_marks, spelled, tokens_of
+from fitcheck.model.terms.tokens import (
+    MAX_LENGTH,
+    Scope,
+    Token,
+    no_such_column,
+    outer_marks,
+    require_column,
+    spelled,
+    tokens_of,
+)
 from fitcheck.notes import quoted
 
 Features: TypeAlias = str | Sequence[object]
@@ -184,9 +193,7 @@ def _sum_or_list(tokens: Sequence[Token], text: str, scope: Scope) -> FitcheckEr
     words = [token.text for token in _operands(tokens) if token.node.operation == "word"]
     if words:
         unknown = words[0] if len(words) < len(_operands(tokens)) else text
-        return FitcheckError(
-            f"There is no column {quoted(unknown)}.", scope.names.suggestion(unknown)
-        )
+        return no_such_column(unknown, unknown, scope.names)
     listing = ",".join(spelled(part) for part in _split(tokens, "+", "-"))
     return FitcheckError(
         f"{quoted(text)} could be a list of features or one new column.",
@@ -222,11 +229,9 @@ def _piece(tokens: Sequence[Token], text: str, scope: Scope) -> _Piece:
         left, right = _split(tokens, "^")
         if power := _whole_power(right):
             base, powers = left, range(power, power + 1)
-    variable = variable_of(tree_of(base, text, scope), spelled(base))
-    if all(token.node.operation == "number" for token in _operands(base)):
-        raise FitcheckError(
-            f"There is no column {quoted(variable.name)}.", scope.names.suggestion(variable.name)
-        )
+    tree = tree_of(base, text, scope)
+    variable = variable_of(tree, tree.text if len(base) == 1 else spelled(base))
+    require_column(variable.expression, scope.names)
     return _Piece(spelled(tokens), variable, powers)
 
 

@@ -1,4 +1,4 @@
-"""Cutting an expression into names, numbers and marks. A header wins over all else."""
+"""Cutting an expression into names, numbers and marks. A header wins over all but a number."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -61,6 +61,30 @@ def mistake(text: str, start: int, problem: str, hint: str) -> FitcheckError:
     rest = text[start:].strip()
     place = f"at {quoted(rest, 20)}" if rest else "at its end"
     return FitcheckError(f"Cannot read {quoted(text, 80)} {place}: {problem}.", hint)
+
+
+def no_such_column(word: str, whole: str, names: Names) -> FitcheckError:
+    place = f" in {quoted(whole)}" if whole != word else ""
+    return FitcheckError(f"There is no column {quoted(word)}{place}.", names.suggestion(word))
+
+
+def require_column(expression: Expression, names: Names) -> None:
+    """Refuse what would be the same on every row."""
+    if expression.columns():
+        return
+    leaves = [node for node in expression.nodes() if not node.arguments]
+    if heading := next((node.text for node in leaves if names.matches(node.text)), None):
+        raise FitcheckError(
+            f"{quoted(expression.text)} names no column.",
+            f"In an expression, put the column's name in backticks: `{heading}`.",
+        )
+    word = next((node.text for node in leaves if node.operation == "word"), expression.text)
+    raise no_such_column(word, expression.text, names)
+
+
+def in_expression(name: str) -> str:
+    """A column's name as it must be typed beside anything else."""
+    return f"`{name}`" if _NUMBER.fullmatch(name) else name
 
 
 def too_long(text: str) -> FitcheckError:
@@ -128,9 +152,7 @@ def _next_token(text: str, start: int, before: list[Token], scope: Scope) -> tup
             raise mistake(text, start, "an operator is missing", "Put awkward names in backticks.")
         word = " ".join(mark[0].lower().split())
         return Token("mark", _SPELLINGS.get(word, word), start), mark.end()
-    number = _NUMBER.match(text, start)
-    is_count = number and before and before[-1].kind == "mark" and before[-1].text in ("^", ",")
-    if not is_count and (header := _header(text, start, scope)):
+    if (header := _header(text, start, scope)) and not _NUMBER.fullmatch(header):
         node = scope.node(header)
         return Token("operand", node.text, start, node), start + len(header)
     if prefix := _PREFIX.match(text, start):
@@ -156,7 +178,8 @@ def _literal(text: str, start: int, scope: Scope) -> tuple[Token, int]:
         inside = match[0][1:-1].replace(2 * quote, quote)
         if quote == "`" or (quote == '"' and scope.has(inside)):
             node = scope.node(inside)
-            return Token("operand", node.text, start, node), match.end()
+            name = node.text if match[0] == text else in_expression(node.text)
+            return Token("operand", name, start, node), match.end()
         return Token("operand", match[0], start, Expression("word", text=inside)), match.end()
     if match := _DATE.match(text, start):
         return Token("operand", match[0], start, Expression("word", text=match[0])), match.end()

@@ -130,6 +130,8 @@ def from_compact(numbers: Floats) -> Floats:
 def from_stamps(stamps: pd.Series) -> Dates:
     if isinstance(stamps.dtype, pd.PeriodDtype):
         stamps = stamps.dt.to_timestamp()
+    elif str(stamps.dtype).startswith("date32"):
+        stamps = stamps.astype("timestamp[s][pyarrow]")
     days = _in_days(stamps)
     return Dates(days, _in_days(stamps.dt.tz_localize(None)) if stamps.dt.tz else days)
 

@@ -2,6 +2,9 @@
 
 import re
 
+import numpy as np
+
+from fitcheck.arrays import Floats
 from fitcheck.reading.names import caseless, tidy
 
 _SPREADSHEET_ERROR = r"#n/?[abdv]|#[\w/¡¿]+[!?]|err:\d+"
@@ -21,7 +24,7 @@ def missing_among_numbers(text: str) -> bool:
     return bool(_ANYWHERE.fullmatch(folded) or _AMONG_NUMBERS.fullmatch(folded))
 
 
-def _codes() -> frozenset[float]:
+def _codes() -> Floats:
     lengths = range(2, 16)
     repeats = [
         *(f"{'9' * length}{end}" for length in lengths for end in ("", "7", "8")),
@@ -30,7 +33,7 @@ def _codes() -> frozenset[float]:
     ]
     round_negatives = [-digit * 10.0**zeros for digit in range(1, 10) for zeros in lengths]
     signed = [sign * float(text) for text in repeats for sign in (1, -1)]
-    return frozenset([*signed, *round_negatives, -1.0, -9.0])
+    return np.array([*signed, *round_negatives, -1.0, -9.0])
 
 
 CODES = _codes()

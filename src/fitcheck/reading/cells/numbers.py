@@ -108,11 +108,14 @@ def is_number(text: str) -> bool:
 def plain(cells: Strings, decimal: str | None) -> Floats | None:
     """The values of bare numbers and gaps, or None if a cell is anything else.
 
-    While the decimal mark is not known, only whole numbers are bare.
+    While the decimal mark is not known, only whole numbers are bare. 007 may be a code.
     """
     octets, bounds = octets_of(cells), bounds_of(cells)
     if not len(octets) or (decimal != "." and (octets == ord(".")).any()):
         return None if len(octets) else np.full(len(cells), np.nan)
+    starts = bounds[:-1][np.diff(bounds) > 1]
+    if (octets[starts[octets[starts] == ord("0")] + 1] - ord("0") <= 9).any():
+        return None
     # A gap does not end in a digit, so only the few cells that do not are looked at.
     is_odd = (octets[bounds[1:] - 1] - ord("0") > 9) | (bounds[1:] == bounds[:-1])
     if is_odd.any():

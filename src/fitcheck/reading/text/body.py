@@ -267,6 +267,7 @@ def _split(
             check_utf8=not data.isascii(),
             column_types=types,
             include_columns=list(types),
+            include_missing_columns=True,
             null_values=USUAL_GAPS,
             decimal_point=expected.decimal or ".",
         ),

@@ -48,6 +48,14 @@ def encoding_hint(sample: bytes) -> str:
     return f"Try --encoding {name}, or another such as {_OTHERS}."
 
 
+def doubt_about(sample: bytes, is_guess: bool, texts: Iterable[str]) -> str:
+    """Why none of these names or labels may match what was typed."""
+    text = "".join(texts)
+    if UNDECODED in text or (is_guess and not text.isascii()):
+        return f"The text may be in another encoding. {encoding_hint(sample)}"
+    return ""
+
+
 def not_text(head: bytes) -> FitcheckError:
     return FitcheckError(
         "The file is binary, or text in an unusual encoding.",

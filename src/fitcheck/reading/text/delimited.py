@@ -1,8 +1,11 @@
 """Delimited text as a source."""
 
+import io
 import os
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from typing import IO, Self
 
 import numpy as np
@@ -12,15 +15,16 @@ from fitcheck.arrays import Ints, picked
 from fitcheck.limits import MAX_LINE_BYTES, check_memory, line_too_long
 from fitcheck.notes import Note, counted
 from fitcheck.reading.files import pieces_of
-from fitcheck.reading.names import tidy
+from fitcheck.reading.names import Doubt, tidy
 from fitcheck.reading.options import Lines, Settings
 from fitcheck.reading.source import Row
 from fitcheck.reading.text import decoding
 from fitcheck.reading.text.body import Body, Content
 from fitcheck.reading.text.header import SAMPLE_BYTES, check_is_header, find_header, without_header
-from fitcheck.reading.text.layout import data_rows
+from fitcheck.reading.text.layout import data_rows, to_ends_of_rows
 from fitcheck.reading.text.scanner import BYTE_ORDER_MARK, split_row
 
+CopyOf = Callable[[Iterator[bytes]], IO[bytes]]
 _SAMPLE_LINES = 10
 _DELIMITER_NAMES = {";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 
@@ -34,19 +38,16 @@ class Delimited:
     def __init__(
         self,
         stream: IO[bytes],
-        copy_of: Callable[[Iterator[bytes]], IO[bytes]],
+        copy_of: CopyOf,
         settings: Settings,
         wanted: Sequence[str],
     ) -> None:
         head = stream.read(decoding.HEAD_BYTES)
-        stream.seek(0)
         self._settings, self._raw_sample = settings, head[:SAMPLE_BYTES]
         self._encoding = settings.encoding or decoding.detect(head)
-        if settings.skip or not self._encoding.startswith("utf-8"):
-            pieces = decoding.as_utf8(pieces_of(stream), self._encoding)
-            stream = copy_of(_blanked(pieces, settings.skip))
-        self._content = Content(stream, _size_of(stream))
-        self._opening = _opening_lines(self._content)
+        is_guess = self._encoding == "cp1252" and not settings.encoding
+        self.doubt: Doubt = partial(decoding.doubt_about, self._raw_sample, is_guess)
+        self._open(stream, copy_of, settings.skip)
         sample = "".join(decoding.text_of(line).rstrip("\r\n") + "\n" for line in self._opening)
         if settings.header:
             self._header = find_header(sample, settings.delimiter, wanted)
@@ -55,6 +56,21 @@ class Delimited:
         self._check_header(sample)
         self.header: Sequence[str] = self._header.names
         self.delimiter: str | None = self._header.delimiter
+        if settings.skip:
+            stream.seek(0)
+            lines = io.TextIOWrapper(stream, self._encoding, "replace")
+            skip = to_ends_of_rows(settings.skip, lines, self._header)
+            lines.detach()
+            self._open(stream, copy_of, skip)
+
+    def _open(self, stream: IO[bytes], copy_of: CopyOf, skip: Lines) -> None:
+        stream.seek(0)
+        if skip or not self._encoding.startswith("utf-8"):
+            pieces = decoding.as_utf8(pieces_of(stream), self._encoding)
+            stream = copy_of(_blanked(pieces, skip))
+        self._settings = replace(self._settings, skip=skip)
+        self._content = Content(stream, _size_of(stream))
+        self._opening = _opening_lines(self._content)
 
     def first_rows(self) -> Sequence[Sequence[str]]:
         return self._header.rows
@@ -88,16 +104,11 @@ class Delimited:
         return self._body.columns(picked(self._rows, rows), positions, decimal, as_text)
 
     def detached(self) -> Self:
-        self._content = self._body.detach()
+        """Cells past the last name are the user's too."""
+        self._content, records = self._body.detach(), self._body.records
+        widest = int(picked(records.fields - records.trailing, self._rows).max())
+        self.header = [*self.header, *[""] * (widest - len(self.header))]
         return self
-
-    def doubt(self) -> str:
-        names = "".join(self.header)
-        is_guess = self._encoding == "cp1252" and not self._settings.encoding
-        if decoding.UNDECODED in names or (is_guess and not names.isascii()):
-            hint = decoding.encoding_hint(self._raw_sample)
-            return f"The text may be in another encoding. {hint}"
-        return ""
 
     def notes(self) -> list[Note]:
         notes = []

@@ -46,7 +46,10 @@ class Header:
 
 
 def find_header(text: str, delimiter: str | None, wanted: Sequence[str]) -> Header:
-    """The first full line that holds the most of the names that the user typed."""
+    """The first full line that holds the most of the names that the user typed.
+
+    One with the first of them beats all others, or the labels in a filter could outvote it.
+    """
     typed = "\n".join(map(caseless, wanted))
     marks = delimiter or [mark for mark in _DELIMITERS if mark in text] or ","
     headers = [header for mark in marks if (header := _header_under(mark, text, typed))]
@@ -66,7 +69,8 @@ def without_header(text: str, delimiter: str | None) -> Header:
     rows: list[list[str]] = []
     for line, cells in _numbered_rows(text, mark):
         is_title = len(cells) != width or (width > 1 and not any(map(is_figure, cells)))
-        if rows or not is_title or line >= found.last_line:
+        is_comment = cells[:1] == ["#"] or "".join(cells[:1]).startswith("# ")
+        if rows or not (is_comment or (is_title and line < found.last_line)):
             rows.append(cells)
         else:
             before = line
@@ -75,7 +79,14 @@ def without_header(text: str, delimiter: str | None) -> Header:
 
 
 def check_is_header(header: Header) -> None:
-    """Refuse a first row that is like the rows below it."""
+    """Refuse a first row that is like the rows below it, or a comment that may not fit them."""
+    if header.delimiter == " " and header.cells[0] == "#" and not _numbers_the_rows(header):
+        raise FitcheckError(
+            f"Line {header.first_line} is a comment, and does not have one word for each of the "
+            f"{header.usual_width} columns.",
+            "Give --no-header --delimiter space, which names the columns 'column 1' and so on. "
+            f"If # is the first name, give --keep-lines {header.first_line}.",
+        )
     columns = typical_columns(header.rows)
     tops = {
         position: header.cells[position]
@@ -90,9 +101,14 @@ def check_is_header(header: Header) -> None:
         raise FitcheckError(
             f"Line {header.first_line} looks like data, and not like a header: "
             f"{quoted(header.delimiter.join(header.cells))}.",
-            "Give --no-header, which names the columns 'column 1' and so on, or "
-            f"--keep-lines {header.first_line} if these are the names.",
+            "Give --no-header, which names the columns 'column 1' and so on. If these are the "
+            f"names, give --keep-lines {header.first_line}.",
         )
+
+
+def _numbers_the_rows(header: Header) -> bool:
+    firsts = [row[0] for row in header.rows[:3]]
+    return header.first_line == 1 and firsts in (["0", "1", "2"], ["1", "2", "3"])
 
 
 def _are_series_names(cells: list[str]) -> bool:
@@ -135,7 +151,11 @@ def _header_under(delimiter: str, text: str, typed: str) -> Header | None:
     width = _usual_width(rows[len(rows) // 2 :])
     most = max(_filled(row) for row in rows if len(row) == width)
     scores = [
-        (_mentions(row, typed), _filled(row) >= _FULL * most and len(_trimmed(row)) <= width)
+        (
+            (mentions := _mentions(row, typed)) and _mentions(row, typed.partition("\n")[0]) > 0,
+            mentions,
+            _filled(row) >= _FULL * most and len(_trimmed(row)) <= width,
+        )
         for row in (_uncommented(row, width, typed) for row in rows)
     ]
     best = scores.index(max(scores))
@@ -143,7 +163,7 @@ def _header_under(delimiter: str, text: str, typed: str) -> Header | None:
     last_line, below = numbered[filled[best]][0], rows[best + 1 :]
     cells = _uncommented(rows[best], width, typed)
     header = Header(
-        delimiter, cells, _trimmed(cells), first_line, last_line, below, scores[best][0]
+        delimiter, cells, _trimmed(cells), first_line, last_line, below, scores[best][1]
     )
     if _has_row_names(cells, below, text.split("\n", last_line + 1)[last_line]):
         return replace(header, cells=["", *cells], names=["", *header.names])

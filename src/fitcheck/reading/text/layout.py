@@ -1,6 +1,8 @@
 """Which rows of a text are data, and sound: not empty rows, comments, headers or footnotes."""
 
 import re
+from collections.abc import Iterator
+from itertools import islice, tee
 
 import numpy as np
 
@@ -9,12 +11,13 @@ from fitcheck.errors import FitcheckError
 from fitcheck.notes import Note, counted, quoted
 from fitcheck.reading.cells.kinds import is_figure, is_word
 from fitcheck.reading.names import tidy
-from fitcheck.reading.options import Lines, Settings
+from fitcheck.reading.options import END, Lines, Settings
 from fitcheck.reading.source import CLOSING_ROWS, left_out
 from fitcheck.reading.text.body import Body, backslash_hint, unclosed_quote
 from fitcheck.reading.text.header import Header
-from fitcheck.reading.text.scanner import Sort, split_row
+from fitcheck.reading.text.scanner import Sort, scan, split_row
 
+_MOST_LINES_IN_A_ROW = 1_000
 _MARKED = re.compile(r"[#*†‡©¹²³※] ?[^\W\d]{2}|[(\[]\w[)\]] |\(.* .*\)$|(?i:source|note)s?:")
 _CAPTION = re.compile(r"[^\W\d][\w ]*:( |$|[^\x00-\x7f])")
 _SENTENCE = re.compile(r".* .* .*|.*[。、].*")
@@ -46,6 +49,22 @@ def data_rows(body: Body, header: Header, settings: Settings) -> tuple[Ints, lis
     return rows, [left_out(kind, n, int(body.lines[row]), body.text(row)) for row, kind, n in found]
 
 
+def to_ends_of_rows(skip: Lines, lines: Iterator[str], header: Header) -> Lines:
+    """A range that ends where a row of several lines starts takes in that whole row."""
+    ranges, done = set(skip.ranges), 0
+    for last in sorted({last for _, last in skip.ranges} - {END}):
+        line, done = next(islice(lines, last - done - 1, None), ""), last
+        if line.count('"') % 2:
+            lines, ahead = tee(lines)
+            text = [line, *islice(ahead, _MOST_LINES_IN_A_ROW)]
+            rows = scan("".join([*text, "\n"]).encode(), header.delimiter)
+            if len(rows.lines) and rows.sorts[0] != Sort.STRAY_QUOTE:
+                count = int(rows.lines[0])
+                if not _holds_rows("".join(text[:count]), header, rows.is_padded[0]):
+                    ranges.add((last, last + count - 1))
+    return Lines(tuple(sorted(ranges)))
+
+
 def _check_one_table(
     body: Body, header: Header, keep: Lines, rows: Ints, headers: Ints, empty: Ints
 ) -> None:
@@ -66,8 +85,8 @@ def _check_one_table(
         line, title = body.lines[row], body.text(row).strip(f"{header.delimiter} ")
         raise FitcheckError(
             f"Another table seems to start on line {line}: {quoted(title or body.text(row + 1))}.",
-            f"Give --skip-lines {line}- for the first table alone. To join the two, name only the "
-            "lines between their rows.",
+            f"Give --skip-lines {line}- for the first table alone, or only the lines between their "
+            "rows to join the two.",
         )
 
 
@@ -112,7 +131,7 @@ def _check_bytes(body: Body, rows: Ints) -> None:
             raise unclosed_quote(line, body.text(row))
         raise FitcheckError(
             f"The file is damaged on line {line}: it has NUL bytes where data may have been.",
-            f"Get a whole copy, or give --skip-lines {line}.",
+            f"Get a whole copy. Or give --skip-lines {line}.",
         )
 
 
@@ -120,13 +139,14 @@ def _check_swallowed_rows(body: Body, rows: Ints, header: Header, keep: Lines) -
     """Refuse a cell of several lines that is really the rows between two stray quotes."""
     for row in rows[picked(body.records.sorts, rows) == Sort.CROWDED].tolist():
         line, text, padded = int(body.lines[row]), body.text(row), body.records.is_padded[row]
-        if (
-            line not in keep
-            and sum(_is_row(part, header, padded) for part in text.splitlines()) > 1
-        ):
+        if line not in keep and _holds_rows(text, header, padded):
             problem = unclosed_quote(line, text)
             hint = f"{problem.hint} If those lines are one row, give --keep-lines {line}."
             raise FitcheckError(problem.problem, hint)
+
+
+def _holds_rows(text: str, header: Header, padded: bool) -> bool:
+    return sum(_is_row(part, header, padded) for part in text.splitlines()) > 1
 
 
 def _is_row(line: str, header: Header, padded: bool) -> bool:
@@ -155,7 +175,7 @@ def _check_widths(body: Body, rows: Ints, header: Header) -> None:
             hint = f"Put quotes around any value that holds {header.delimiter!r}"
         else:
             continue
-        hint += f", or give --skip-lines {line}, or {line}- if the table ends there."
+        hint += f". Or give --skip-lines {line}, or {line}- if the table ends there."
         raise FitcheckError(
             f"Line {line} has {counted(int(fields[row]), 'field')}, but the header "
             f"on line {header.first_line} has {len(header.names):,}: {quoted(text)}.",

@@ -136,10 +136,7 @@ class Proof:
             return False
         if suspect.place == "middle" and not (suspect.figures > self._plain.high).any():
             return False
-        at_top = suspect.place == "top"
-        return self._is_proved(suspect, self._plain) or (
-            at_top and self._towers(suspect, self._plain)
-        )
+        return self._is_proved(suspect, self._plain)
 
     def _walk(self, known: Sequence[Suspect], places: Sequence[str]) -> list[Suspect]:
         """Set each suspect against the rows since the last total, and against all above it."""
@@ -187,8 +184,6 @@ class Proof:
             return []
         if pending and any(self._is_proved(suspect, rows) for rows in covered):
             return pending
-        if suspect.place == "end" and self._towers(suspect, whole + extra):
-            return [each for each in pending if each.name == "total"]
         return None
 
     def _is_proved(self, suspect: Suspect, rows: Stretch) -> bool:
@@ -205,7 +200,8 @@ class Proof:
             is_labelled = suspect.label == "blank" or (suspect.label == "new" and not is_small)
             return bool(is_labelled and in_every_column and enough and is_telling)
         if suspect.name == "total":
-            return bool((sums | means).any() or not used.any())
+            # One of many columns can be at its mean by luck.
+            return bool(sums.any() or not used.any() or means[used].mean() > 0.5)
         by_luck = is_whole & (np.abs(figures) < _SMALL_WHOLE)
         if (sums & ~by_luck).any() or (in_every_column and (sums | means).sum() > 1):
             return True
@@ -214,13 +210,6 @@ class Proof:
             and used.sum() > 1
             and any(matches[used].all() for matches in rows.has_extreme_or_count(figures))
         )
-
-    def _towers(self, suspect: Suspect, rows: Stretch) -> bool:
-        """A total may cover rows that the file does not list. 'Total Recall' must top their sum."""
-        far = rows.is_far_below(suspect.figures)
-        if suspect.name == "total":
-            return bool(far.any())
-        return suspect.name is not None and bool((far & (suspect.figures >= rows.total)).any())
 
     def _is_open(self, suspect: Suspect) -> bool:
         figures, used = suspect.figures, self._used

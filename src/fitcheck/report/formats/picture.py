@@ -25,6 +25,7 @@ _LOOKS = {
 _SETTINGS: Any = {
     "text.parse_math": False,
     "text.usetex": False,
+    "axes.formatter.use_mathtext": False,
     "svg.hashsalt": "fitcheck",
     "svg.fonttype": "none",
     "axes.spines.top": False,
