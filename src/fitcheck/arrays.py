@@ -1,5 +1,6 @@
 """Names for the kinds of array in use, and a few things that many modules do with one."""
 
+from collections.abc import Sequence
 from typing import TypeVar, cast
 
 import numpy as np
@@ -33,3 +34,16 @@ def picked(values: Array, rows: Ints) -> Array:
     """The values at rising positions: a view, and not a copy, where those follow each other."""
     is_run = len(rows) and rows[-1] - rows[0] == len(rows) - 1
     return cast(Array, values[rows[0] : rows[-1] + 1] if is_run else values[rows])
+
+
+def combinations_of(columns: Sequence[np.ndarray]) -> tuple[Ints, Floats]:
+    """The number of each row's combination, and a row of values for each of those."""
+    import pandas as pd
+
+    codes, distinct = pd.factorize(columns[0])
+    found = distinct[:, None]
+    for column in columns[1:]:
+        own_codes, distinct = pd.factorize(column)
+        codes, pairs = pd.factorize(codes * len(distinct) + own_codes)
+        found = np.column_stack([found[pairs // len(distinct)], distinct[pairs % len(distinct)]])
+    return codes, found

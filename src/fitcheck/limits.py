@@ -11,7 +11,6 @@ from fitcheck.errors import FitcheckError
 from fitcheck.notes import counted
 
 MAX_LINE_BYTES = 16 * 2**20
-MAX_LABELS = 1_000
 MAX_MODEL_COLUMNS = 2_000
 MAX_EMPTY_CELLS = 3_000_000
 
@@ -31,7 +30,7 @@ def line_too_long(line: int) -> FitcheckError:
 def too_many_columns() -> FitcheckError:
     return FitcheckError(
         f"The models need more than the limit of {MAX_MODEL_COLUMNS:,} model columns.",
-        "Use fewer features. A text column takes one for each of its labels.",
+        "Use fewer features. A slope for each label takes a column for each.",
     )
 
 

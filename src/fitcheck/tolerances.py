@@ -42,3 +42,9 @@ SPANNED = 1e-7
 
 SUMS_AGREE = 1e-6
 """Relative. Predictions saved with six digits still count as least squares."""
+
+CONVERGED = 1e-11
+"""What conjugate gradients may leave of the normal equations of absorbed labels."""
+
+ABSORBED_ERROR = 1e-7
+"""What they may then leave of a column that the labels span, where few rows connect them."""

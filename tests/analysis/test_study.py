@@ -52,14 +52,13 @@ def test_a_lag_stays_inside_its_series(blocks, order):
 def test_a_lag_asks_when_dates_go_out_of_order_late(blocks, step):
     blocks(400)
     frame = dated(400)[::step].iloc[[*range(390), 395, 391]]
-    with pytest.raises(FitcheckError, match="--time 'day'"):
+    with pytest.raises(FitcheckError, match="--time day"):
         fitcheck.compare(frame, "y", ["lag(a)"])
     assert fitcheck.compare(frame, "y", ["a"]).time is None
 
 
 def test_notes_on_what_a_lag_means():
     assert "lag_by_row" in codes(fitcheck.compare(random_frame(0), "y", ["lag(a)"]))
-    assert "uneven_steps" in codes(fitcheck.compare(dated().drop(50), "y", ["lag(a)"]))
     months = dated().assign(day=pd.date_range("2000-01-01", periods=120, freq="MS"))
     assert "uneven_steps" not in codes(fitcheck.compare(months, "y", ["lag(a)"]))
 
@@ -103,8 +102,7 @@ def test_a_filter_settles_a_far_code():
 def test_a_row_without_a_time_gives_no_lag_in_either_direction():
     frame = dated()
     frame.loc[[30, 70], "day"] = None
-    known = frame.dropna()
-    expected = ols(known.assign(a=known.a.shift()), "a").rsquared
+    expected = ols(frame.assign(a=frame.a.where(frame.day.notna()).shift()).dropna(), "a").rsquared
     for step in (1, -1):
         assert fitcheck.compare(frame[::step], "y", ["lag(a)"]).models[0].r2 == close(expected)
 

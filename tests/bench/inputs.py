@@ -59,6 +59,22 @@ def panel(random, rows):
     return standard(random, rows, 5).assign(firm=numbers // 20, year=2000 + numbers % 20)
 
 
+def workers(random, rows, reach=None):
+    """Workers of 10 years each, among 10,000 firms. Each year a fifth move, within `reach`."""
+    numbers = next(SLICES) * SLICE + np.arange(rows)
+    moves = random.integers(-(reach or 5000), (reach or 5000) + 1, (rows // 10, 10))
+    moves *= random.random(moves.shape) < 0.2
+    firm = ((random.integers(0, 10_000, (rows // 10, 1)) + moves.cumsum(axis=1)) % 10_000).ravel()
+    frame = standard(random, rows, 3).drop(columns="g")
+    effects = np.repeat(random.normal(size=rows // 10), 10) + np.sin(firm)
+    return frame.assign(
+        y=(frame.y + effects).round(5),
+        worker=[f"w{number}" for number in numbers // 10],
+        firm=[f"f{number}" for number in firm],
+        year=2010 + numbers % 10,
+    )
+
+
 def correlated(random, rows, features):
     numbers = random.normal(size=(rows, features)) + random.normal(size=(rows, 1))
     slopes = 0.3 * random.normal(size=features) * (random.random(features) < 0.4)
@@ -78,6 +94,8 @@ FILES = {
     "dated.csv": (2_000_000, dated),
     "ordered.csv": (2_000_000, in_order),
     "panel.csv": (4_000_000, panel),
+    "workers.csv": (2_000_000, workers),
+    "neighbours.csv": (2_000_000, partial(workers, reach=2)),
     "framed.csv": (2_000_000, standard),
     "1990.csv": (4_000, partial(standard, features=1990)),
     "100labels.csv": (20_000, partial(standard, labels=[f"shop {i}" for i in range(100)])),

@@ -43,7 +43,7 @@ def compare(file, models=THREE, options="", output="--json"):
 
 
 def peer(name, file, models=THREE):
-    if name in ("lm", "fixest", "cluster", "leaps"):
+    if name in ("lm", "fixest", "cluster", "absorb", "leaps"):
         return f"Rscript {shlex.quote(str(HERE / 'peers.R'))} {name} {file} {models}"
     return f"{PYTHON} {shlex.quote(str(HERE / 'peers.py'))} {name} {file} {models}"
 
@@ -76,6 +76,14 @@ def jobs():
     series = "--time year --cluster firm"
     lags = compare("panel.csv", first(5, "'lag(x0)'"), series)
     yield "a lag in a panel", lags, {"plain compare": compare("panel.csv", first(5))}
+    for name, file, labels in (
+        ("workers, firms and years", "workers.csv", "worker,firm,year"),
+        ("workers, badly connected", "neighbours.csv", "worker,firm,year"),
+        ("workers alone", "workers.csv", "worker"),
+    ):
+        model = shlex.quote(first(3, labels.replace("year", "cat(year)")))
+        fixest = {"fixest": peer("absorb", file, f"{first(3)} {labels}")}
+        yield name, compare(file, model, "--cluster worker"), fixest
     yield "200,000 rows", compare("200k.csv"), {}
     yield "20 million rows", compare("20m.csv"), {}
     yield "from a pipe", f"cat 2m.csv | {compare('-')}", plain

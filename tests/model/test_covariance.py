@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 from support import close, codes, ols, random_frame
 
@@ -70,5 +69,3 @@ def test_newey_west_follows_the_time_order():
     fit = ols(frame, "a").model.fit(cov_type="HAC", cov_kwds={"maxlags": 4, "use_correction": True})
     result = fitcheck.diagnose(frame.sample(frac=1, random_state=0), "y", "a", se="hac", time="t")
     assert (result.lags, result.coefficients[1].se) == (4, close(fit.bse.a))
-    with pytest.raises(FitcheckError, match="--cluster"):
-        fitcheck.diagnose(pd.concat([frame, frame]), "y", "a", se="hac", time="t")

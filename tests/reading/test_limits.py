@@ -23,8 +23,8 @@ def wide(columns):
 
 
 def labelled(count, rows):
-    lines = (f"a{i * count // rows},b{i % 997},c{i % 991},{i % 7}\n" for i in range(rows))
-    return ("x,g,h,y\n" + "".join(lines)).encode()
+    lines = (f"a{i * count // rows},{i % 997},{i % 7}\n" for i in range(rows))
+    return ("x,n,y\n" + "".join(lines)).encode()
 
 
 @pytest.mark.parametrize(
@@ -33,9 +33,7 @@ def labelled(count, rows):
         (lambda: gzip.compress(b"1" * 2**24, 1) * 200, "x", "16 MB"),
         (lambda: b"x,y\n" + b"1,2\n" * 10**5 + b"3," + b"4" * (2**24 + 1) + b"\n", "x", "16 MB"),
         (lambda: b'x,y\n1,2\n"' + b"1,2\n" * 2**23, "x", "quote that opens on line 3"),
-        (lambda: labelled(1001, 300_000), "x", "1,000 labels"),
-        (lambda: labelled(900, 300_000), "x,g,h", "2,000 model columns"),
-        (lambda: labelled(900, 300_000), "x:g:h", "2,000 model columns"),
+        (lambda: labelled(2100, 300_000), "x:n", "2,000 model columns"),
         (lambda: wide(2001), ".", "2,000 model columns"),
     ],
 )

@@ -56,7 +56,7 @@ def test_every_command(typeset, call):
 
 
 def test_any_name_and_every_row_of_a_long_table(typeset, awkward):
-    text = typeset("diagnose", awkward, "-t", "y", "-f", ".")
+    text = typeset("diagnose", awkward, "-t", "y", "-f", ".,-g,g:δ13C")
     assert all(f"g[shop{number:02}]" in text for number in range(1, 100))
     assert "δ13C" in text
     assert "but lowers adjusted" in text

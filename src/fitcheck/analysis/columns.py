@@ -11,7 +11,7 @@ from fitcheck.analysis.study.selection import RowCounts
 from fitcheck.analysis.study.usable import objection_to_labels, unpromising, unusable
 from fitcheck.errors import FitcheckError
 from fitcheck.notes import Note
-from fitcheck.reading.column import Column, Kind, Places
+from fitcheck.reading.column import LABELS_LOOKED_AT, Column, Kind, Places
 from fitcheck.reading.options import ReadOptions, Settings
 from fitcheck.reading.questions import far_codes
 from fitcheck.reading.remarks import label_notes, reading_notes
@@ -84,7 +84,7 @@ def _summary(column: Column, reason: str | None) -> ColumnSummary:
     reason = reason or ("see the note" if problem else unpromising(column, len(column.values)))
     ends: Sequence[float | str | None] = (None, None)
     labels = None
-    if column.kind == "labels" and not problem:
+    if column.kind == "labels" and not problem and len(column.labels) <= LABELS_LOOKED_AT:
         labels = tuple(map(column.label, column.in_order(range(len(column.labels)))))
     elif column.kind != "labels" and column.count:
         shown = column.label if column.kind == "date" else column.as_written

@@ -31,7 +31,6 @@ from fitcheck.reading.table import Data
 from fitcheck.threads import serial_blas
 
 _CRITERIA = ("adj-r2", "aic", "aicc", "bic", "cv", "test")
-_MANY_LABELS = 6
 
 
 @dataclass(frozen=True)
@@ -41,8 +40,6 @@ class Comparison(ModelSet):
     by: str
     rivals: tuple[Rival, ...]
     has_coefficients: bool = field(metadata=NOT_IN_JSON)
-    grouped: Mapping[str, str] = field(metadata=NOT_IN_JSON, repr=False)
-    """The coefficients of a feature with many labels, and that feature."""
 
     def unasked(self) -> Collection[str]:
         asked = ["Model.coefficients"] if self.has_coefficients else []
@@ -98,7 +95,6 @@ def compare(
         by=by,
         rivals=rivals,
         has_coefficients=bool(coefficients),
-        grouped=_grouped(fitted, estimates) if coefficients else {},
     )
 
 
@@ -137,13 +133,3 @@ def _kept(plan: Plan) -> list[str]:
 
 def _with_coefficients(model: Model, estimate: Estimate) -> Model:
     return replace(model, coefficients=AsWritten(estimate.fit).coefficients(estimate.covariance))
-
-
-def _grouped(models: Sequence[Model], estimates: Sequence[Estimate]) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for model, estimate in zip(models, estimates, strict=True):
-        design = estimate.fit.qr.design
-        for term, columns in estimate.fit.columns.items():
-            if any(len(design.labels_of(each)) >= _MANY_LABELS for each in term.variables):
-                found |= {model.coefficients[column].term: term.name for column in columns}
-    return found

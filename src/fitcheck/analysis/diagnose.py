@@ -138,7 +138,9 @@ def _overlaps(
     correlations = partial_correlations(fit, written)
     overlaps = {}
     for term in terms:
-        if term not in vif_per_df:
+        if term in fit.absorbed:
+            close = []
+        elif term not in vif_per_df:
             close = fit.repeats(term)
         elif vif_per_df[term] >= _INFLATED:
             others = correlations[term]

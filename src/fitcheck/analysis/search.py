@@ -1,6 +1,6 @@
 """Which features should I use?"""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Unpack, get_args
 
@@ -11,22 +11,23 @@ from fitcheck.analysis.results.comparison import FIGURES, ModelSet, best_by, jud
 from fitcheck.analysis.results.estimates import estimates_of, figures_of, in_detail, worth_detail
 from fitcheck.analysis.results.models import Model
 from fitcheck.analysis.results.result import NOT_IN_JSON
-from fitcheck.analysis.results.validation import folds_for, validate
+from fitcheck.analysis.results.validation import fold_count, validate
 from fitcheck.analysis.study.options import FitOptions, checked
 from fitcheck.analysis.study.plan import Request
 from fitcheck.analysis.study.study import Study, study_of
 from fitcheck.errors import FitcheckError, one_of, whole_number
-from fitcheck.model.fit import fit_of
+from fitcheck.model.fit import Fit, fit_of
+from fitcheck.model.qr import QR
 from fitcheck.model.subsets import search as subsets
-from fitcheck.model.subsets.ranking import Criterion, Ranking
-from fitcheck.model.subsets.space import Space
+from fitcheck.model.subsets.ranking import Criterion
 from fitcheck.model.terms.lists import Features, as_typed
-from fitcheck.model.terms.term import Term
-from fitcheck.model.validation import FoldErrors, fold_errors
+from fitcheck.model.terms.term import Term, with_parts
+from fitcheck.model.validation import FoldErrors, fold_errors, folds_of, held_out_errors, splits_of
 from fitcheck.notes import Note, counted, listed
 from fitcheck.reading.table import Data
 from fitcheck.threads import serial_blas
 
+Named = dict[str, Sequence[Term]]
 MAX_TOP = 1_000
 MOST_FOLDS = 100
 """Each fold is a search of its own."""
@@ -74,47 +75,45 @@ def search(
     study = study_of(data, request, checked(options))
     terms = sorted(study.plan.terms, key=lambda term: (not term.is_plain, term.ascending[-1]))
     wanted = subsets.Query(terms, study.plan.keep, by, largest)
-    space = wanted.space(study.qr)
-    _check(wanted, space)
-    ranking, is_exact = wanted.run(space, top + 1, time_limit)
-    return _result(study, wanted, ranking, is_exact, top, time_limit)
+    whole = fit_of(study.qr, terms)
+    _check(wanted, whole)
+    return _result(study, wanted, whole, top, time_limit)
 
 
-def _check(wanted: subsets.Query, space: Space) -> None:
-    if wanted.by == "cp" and not space.full.rss:
+def _check(wanted: subsets.Query, whole: Fit) -> None:
+    if wanted.by == "cp" and not whole.rss:
         raise FitcheckError(
             "Mallows' Cp is undefined, as the model with every feature leaves no residual.",
             "Use --by aic or bic, or fewer features.",
         )
-    if wanted.max_size is not None and wanted.max_size < len(space.keep):
+    kept = len(with_parts(wanted.keep, wanted.features))
+    if wanted.max_size is not None and wanted.max_size < kept:
         raise FitcheckError(
-            f"--max-size is {wanted.max_size}, but {counted(len(space.keep), 'feature')} must be "
-            "kept.",
+            f"--max-size is {wanted.max_size}, but {counted(kept, 'feature')} must be kept.",
             "Raise --max-size, or keep fewer.",
         )
 
 
-def _result(
-    study: Study, wanted: subsets.Query, ranking: Ranking, is_exact: bool, top: int, seconds: float
-) -> Search:
-    sizes, others = _subsets(study, ranking)
+def _result(study: Study, wanted: subsets.Query, whole: Fit, top: int, seconds: float) -> Search:
+    found = wanted.run(study.qr, top + 1, seconds)
+    sizes, others = _subsets(study, found)
     named = sizes | others
     estimates = estimates_of(study, named)
     errors = _searched_folds(study, wanted, named, seconds) if study.options.cv else []
     validation = validate(study, [each.fit for each in estimates], errors)
-    fitted = tuple(_with_cp(model, ranking.space) for model in figures_of(estimates, validation))
+    fitted = tuple(_with_cp(model, whole) for model in figures_of(estimates, validation))
     leader = best_by(FIGURES[wanted.by], fitted[: len(sizes)])
-    is_real = subsets.beats_chance(ranking.space)
+    is_real = subsets.beats_chance(whole)
     best = leader if is_real else None
     name = best.name if best else None
     detailed = in_detail(study, estimates, fitted, worth_detail(fitted, name))
     fitted = in_context(detailed, name, [term.name for term in study.plan.keep])
     models = fitted[: len(sizes)]
     nested = tuple(nested_tests(estimates[: len(sizes)], {}))
-    runners_up = _runners_up(ranking, named, fitted, leader)[:top]
+    runners_up = _runners_up(found, named, fitted, leader)[:top]
     finalists = {m.name: m for m in [best, *runners_up[:3], best_by("bic", models)] if m and best}
     advice = [
-        *_search_notes(study, ranking, is_exact, is_real),
+        *_search_notes(study, whole, found, is_real),
         *choice_notes(best, models, nested),
     ]
     return Search(
@@ -124,16 +123,16 @@ def _result(
         nested=nested,
         notes=(*advice, *model_notes(study, models), *validation.notes, *study.notes),
         by=wanted.by,
-        exact=is_exact,
+        exact=found.is_exact,
         runners_up=runners_up,
         finalists=tuple(_as_arguments(list(finalists.values()))),
         finalist_names=tuple(finalists),
     )
 
 
-def _subsets(study: Study, ranking: Ranking) -> tuple[dict[str, list[Term]], dict[str, list[Term]]]:
+def _subsets(study: Study, found: subsets.Found) -> tuple[Named, Named]:
     """The best subsets, named for their size, and the other leaders: M4.2 is second of size 4."""
-    ranked = [ranking.terms(ranking.best[size].members) for size in sorted(ranking.best)]
+    ranked = [found.best[size] for size in sorted(found.best)]
     sizes = {f"M{len(terms)}": terms for terms in ranked if terms}
     if not sizes:
         gaps = f" Gaps took the others: {study.rows.causes}." if study.rows.missing else ""
@@ -141,8 +140,8 @@ def _subsets(study: Study, ranking: Ranking) -> tuple[dict[str, list[Term]], dic
             f"No feature can be judged on {counted(study.qr.n, 'row')}.{gaps}",
             "Supply more rows, or features that vary.",
         )
-    others: dict[str, list[Term]] = {}
-    for terms in (ranking.terms(entry.members) for entry in ranking.leaders):
+    others: Named = {}
+    for terms in found.leaders:
         if terms not in ranked:
             place = 2 + sum(len(other) == len(terms) for other in others.values())
             others[f"M{len(terms)}.{place}"] = terms
@@ -153,26 +152,38 @@ def _searched_folds(
     study: Study, wanted: subsets.Query, named: Mapping[str, Sequence[Term]], seconds: float
 ) -> list[FoldErrors]:
     """For each model, the errors of choosing a subset of its size without the held-out rows."""
-    qr, folds = study.qr, list(folds_for(study, MOST_FOLDS))
+    count = fold_count(study, MOST_FOLDS)
     totals = dict.fromkeys(map(len, named.values()), FoldErrors())
-    for fold in folds:
-        others = [other.rows for other in folds if other is not fold]
-        space = wanted.space(qr.over(others, qr.n - fold.n))
-        ranking, _ = wanted.run(space, 1, seconds / len(folds))
+    for qr, errors_of in _splits(study, count):
+        best = wanted.run(qr, 1, seconds / count).best
         for size in totals:
-            found = [free for free in ranking.best if free + len(space.keep) <= size]
-            members = ranking.best[max(found)].members if found else ()
-            totals[size] += fold_errors(fit_of(qr, ranking.terms(members)), fold.rows)
+            within = [each for each in best if each <= size]
+            totals[size] += errors_of(best[max(within)] if within else wanted.keep)
     return [totals[len(terms)] for terms in named.values()]
 
 
+def _splits(
+    study: Study, count: int
+) -> Iterator[tuple[QR, Callable[[Sequence[Term]], FoldErrors]]]:
+    """For each fold, the QR of the other rows, and the errors of any model on its own."""
+    qr, codes = study.qr, study.structure.folds(count)
+    if qr.design.factors:
+        for others, held in splits_of(qr, study.plan.terms, codes):
+            yield others, lambda terms: held_out_errors(fit_of(others, terms), held)  # noqa: B023
+        return
+    folds = list(folds_of(qr.design, codes))
+    for fold in folds:
+        others = qr.over([other.rows for other in folds if other is not fold], qr.n - fold.n)
+        yield others, lambda terms: fold_errors(fit_of(qr, terms), fold.rows)  # noqa: B023
+
+
 def _runners_up(
-    ranking: Ranking, named: Mapping[str, list[Term]], models: Sequence[Model], leader: Model | None
+    found: subsets.Found, named: Named, models: Sequence[Model], leader: Model | None
 ) -> tuple[Model, ...]:
     """Subsets with the very same fit, as when one feature repeats others, are listed once."""
     by_terms = dict(zip(map(tuple, named.values()), models, strict=True))
     distinct: dict[tuple[int, str], Model] = {}
-    for model in [leader, *(by_terms[tuple(ranking.terms(e.members))] for e in ranking.leaders)]:
+    for model in [leader, *(by_terms[tuple(terms)] for terms in found.leaders)]:
         if model:
             distinct.setdefault((model.df_model, f"{model.rss:.9e}"), model)
     return tuple(model for model in distinct.values() if model is not leader)
@@ -190,8 +201,8 @@ def _as_arguments(models: Sequence[Model]) -> Iterator[str]:
         before = model.features
 
 
-def _with_cp(model: Model, space: Space) -> Model:
-    full, n = space.full, space.qr.n
+def _with_cp(model: Model, full: Fit) -> Model:
+    n = full.qr.n
     if not full.rss:
         return model
     return replace(
@@ -199,15 +210,14 @@ def _with_cp(model: Model, space: Space) -> Model:
     )
 
 
-def _search_notes(study: Study, ranking: Ranking, is_exact: bool, is_real: bool) -> Iterator[Note]:
-    space = ranking.space
+def _search_notes(study: Study, whole: Fit, found: subsets.Found, is_real: bool) -> Iterator[Note]:
     if not is_real:
         yield Note(
             "no_better_than_chance",
-            f"Among {counted(len(space.features), 'candidate')} of pure noise, a search would "
+            f"Among {counted(len(whole.terms), 'candidate')} of pure noise, a search would "
             "often find as much. Do not use these subsets.",
         )
-    if not is_exact:
+    if not found.is_exact:
         yield Note(
             "not_exact",
             "The search was stopped early: these are the best subsets found, and better ones "
@@ -220,14 +230,16 @@ def _search_notes(study: Study, ranking: Ranking, is_exact: bool, is_real: bool)
         "These models were chosen on the rows that rate them, so their R² and p-values are "
         f"optimistic. {remedy}",
     )
-    tried = {*space.free, *space.keep}
-    if idle := listed(term.name for term in space.features if term not in tried):
+    if idle := listed(term.name for term in whole.terms if term not in found.tried):
         yield Note("redundant", f"Never tried {idle}: constant, or covered by the kept features.")
-    repeats = listed(term.name for term in space.free if not space.full.columns[term])
-    if repeats and space.full.df_resid:
+    free = (
+        t for t in whole.terms if t in found.tried and t not in [*study.plan.keep, *whole.absorbed]
+    )
+    repeats = listed(term.name for term in free if not whole.columns[term])
+    if repeats and whole.df_resid:
         yield Note(
             "redundant",
             f"Other features add up to {repeats}, so subsets that repeat themselves are left out.",
         )
-    if not space.full.rss:
+    if not whole.rss:
         yield Note("cp_undefined", "Cp is undefined: all features together leave no residual.")

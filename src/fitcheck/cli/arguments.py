@@ -9,7 +9,7 @@ from typer.core import TyperCommand, TyperGroup
 from fitcheck.cli.streams import encodable
 from fitcheck.errors import FitcheckError
 
-_ONLY_ONCE = {"target", "features", "actual", "weights", "cluster", "time", "test", "new"}
+_ONLY_ONCE = {"target", "features", "actual", "weights", "time", "test", "new"}
 """If the last of these won, the result would quietly be another one."""
 _GREEDY = {"--models", "-m", "--predicted", "-p"}
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".gz")

@@ -67,8 +67,9 @@ _PLOT = Shared("plot", "PATH", "Draw a PNG, SVG or PDF.", Path | None)
 _ROWS = [
     Shared("where", "TEST", "Use only the rows where this holds: age>=18.", _MANY),
     Shared("define", "NAME=EXPR", "Make a column: ratio=a/b.", _MANY),
-    Shared("time", "COLUMN", "The order in time, or none. Default: dates that run in order."),
-    Shared("cluster", "COLUMN", "Groups of related rows, for errors, folds and lags."),
+    Shared("time", "COLUMN", "The order in time, or none. Default: dates or years in order."),
+    Shared("cluster", "COLUMN", "Groups of related rows, for errors and folds.", _MANY),
+    Shared("series", "COLUMN", "Which rows are one series. Default: the cluster.", _MANY),
 ]
 _FITTING = [
     Shared("gaps", "drop|fill", "Drop rows with gaps however many, or keep them."),

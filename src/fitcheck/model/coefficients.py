@@ -6,7 +6,7 @@ written are then (RM)⁻¹ times the effects.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,7 +16,7 @@ from fitcheck.arrays import Floats
 from fitcheck.model.covariance import Covariance, f_p_value
 from fitcheck.model.design import Design
 from fitcheck.model.fit import Fit
-from fitcheck.model.qr import INTERCEPT
+from fitcheck.model.qr import INTERCEPT, upper_triangle
 from fitcheck.model.terms.term import Monomial, Term
 from fitcheck.model.triangle import Triangle
 
@@ -35,6 +35,8 @@ class Coefficient:
     low: float | None = None
     high: float | None = None
     beta: float | None = None
+    is_fixed: bool = field(default=False, metadata={"json": False}, repr=False)
+    """Whether it belongs to a feature of many labels, or is the intercept beside one."""
 
 
 class AsWritten:
@@ -48,6 +50,14 @@ class AsWritten:
         self.columns: Floats = fit.triangle.r[leading] @ basis
         """In the coordinates of Q."""
         self.inverse: Floats = np.linalg.solve(basis, fit.triangle.inverse[leading])
+
+    @cached_property
+    def centred(self) -> Floats:
+        """The features' columns about their means, before anything is absorbed."""
+        qr = self._fit.qr
+        if not qr.before:  # the first coordinate of a column is its mean
+            return self.columns[qr.intercept :, qr.intercept :]
+        return upper_triangle(qr.before.matrix @ self._fit.to_columns @ self.columns)[1:, 1:]
 
     @cached_property
     def estimates(self) -> Floats:
@@ -70,19 +80,24 @@ class AsWritten:
                 )
             else:
                 found.append(Coefficient(name, b, beta=beta))
+        fit = self._fit
+        if fit.fixed_effects:
+            columns = (column for term in fit.fixed_effects for column in fit.columns[term])
+            for column in [*range(fit.qr.intercept), *columns]:
+                found[column] = replace(found[column], is_fixed=True)
         return tuple(found)
 
     def _standard_errors(self, covariance: Covariance) -> Floats:
         sizes = np.abs(self.inverse).max(axis=1, initial=0)  # their squares might overflow
         variances = covariance.variances(self.inverse.T / sizes)
+        variances[: bool(self._fit.absorbed)] = np.nan  # it is only their average
         return np.asarray(np.sqrt(variances) * sizes * self._fit.qr.scale)
 
     def _betas(self) -> list[float | None]:
-        """The first coordinate of a column is its mean, so the others give its spread."""
         qr = self._fit.qr
-        if not qr.intercept:
+        if not qr.plain.intercept:
             return [None] * self._fit.rank
-        spreads = np.hypot.reduce(self.columns[1:, 1:], axis=0, initial=0)
+        spreads = np.hypot.reduce(self.centred, axis=0, initial=0)
         return [None, *(self.estimates[1:] * spreads / np.sqrt(qr.tss)).tolist()]
 
 

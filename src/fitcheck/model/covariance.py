@@ -4,7 +4,7 @@ One sandwich estimator serves every kind of robust error. In the coordinates of 
 identity, so the covariance is the meat alone: the cross-products of sums of scores q·e. The kinds
 differ in what is summed. For HC1 and HC3 it is one row, for clusters the rows of a cluster, and
 for Newey-West a moving window: windows of L + 1 rows hold two rows j apart L + 1 - j times, which
-are Bartlett's weights.
+are Bartlett's weights. Driscoll and Kraay's errors move that window over the sums of each period.
 """
 
 from collections.abc import Sequence
@@ -15,9 +15,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.special import fdtrc
 
-from fitcheck.arrays import Floats, Ints
+from fitcheck.arrays import Floats, Ints, combinations_of
 from fitcheck.errors import FitcheckError
-from fitcheck.model.fit import Fit, Residuals, residuals_of
+from fitcheck.model.absorption import is_nested
+from fitcheck.model.fit import Fit, Residuals, fit_of, residuals_of
 from fitcheck.model.frame import Part
 from fitcheck.model.structure import Structure
 from fitcheck.tolerances import NO_VARIANCE, QR_ERROR
@@ -83,12 +84,19 @@ def f_p_value(f: float | None, df: float, df_resid: float) -> float | None:
     return None if f is None else float(fdtrc(df, df_resid, f))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Errors:
     """The kind of standard errors."""
 
     kind: ErrorKind = "classical"
     lags: int = 0
+    groups: tuple[Ints, ...] = ()
+    """The codes of each way of clustering, or of a panel's periods."""
+
+    @cached_property
+    def group_count(self) -> int:
+        """Of two ways, the smaller."""
+        return min((int(codes.max()) + 1 for codes in self.groups), default=0)
 
 
 def usual_lags(rows: int) -> int:
@@ -111,7 +119,7 @@ def classical(fit: Fit) -> Covariance:
 def covariances(fits: Sequence[Fit], errors: Errors, structure: Structure) -> list[Covariance]:
     if errors.kind == "classical" or not fits:
         return list(map(classical, fits))
-    cells = structure.cluster_count * fits[0].qr.design.width if errors.kind == "cluster" else 0
+    cells = max((int(codes.max()) for codes in errors.groups), default=0) * fits[0].qr.design.width
     if max(cells, sum(fit.rank**2 for fit in fits)) > MAX_CELLS:
         raise FitcheckError(
             f"These errors need more than the limit of {MAX_CELLS:,} sums.",
@@ -124,8 +132,8 @@ def covariances(fits: Sequence[Fit], errors: Errors, structure: Structure) -> li
 
 
 def _robust(fit: Fit, residuals: Residuals, errors: Errors, structure: Structure) -> Covariance:
-    if errors.kind == "cluster":
-        return _clustered(fit, residuals.values, structure.clusters)
+    if errors.groups:
+        return _clustered(fit, residuals.values, errors)
     if errors.kind == "hc3":
         pinned = fit.q_rows(np.flatnonzero(residuals.is_pinned)).T
         return Covariance(residuals.meat, fit.df_resid, pinned)
@@ -145,21 +153,34 @@ def _newey_west(fit: Fit, residuals: Floats, order: Part, lags: int) -> Floats:
     return total
 
 
-def _clustered(fit: Fit, residuals: Floats, clusters: Ints) -> Covariance:
+def _clustered(fit: Fit, residuals: Floats, errors: Errors) -> Covariance:
+    """Two ways count the rows that share both twice (Cameron, Gelbach and Miller)."""
+    middle = sum(_meat_by(fit, residuals, codes, errors.lags) for codes in errors.groups)
+    if len(errors.groups) > 1:
+        middle -= _meat_by(fit, residuals, combinations_of(errors.groups)[0], 0)
+    count, df_resid = errors.group_count, fit.df_resid + _nested_df(fit, errors.groups)
+    return Covariance(count / (count - 1) * (fit.qr.n - 1) / max(df_resid, 1) * middle, count - 1)
+
+
+def _meat_by(fit: Fit, residuals: Floats, codes: Ints, lags: int) -> Floats:
     """Scores are summed as design rows, and only the sums are turned to Q."""
-    design, count = fit.qr.design, int(clusters.max()) + 1
+    design = fit.qr.design
+    if codes.max() + 1 == len(codes) and not lags:
+        return _newey_west(fit, residuals, slice(None), 0)
     used = [each for each, block in design.blocks.items() if fit.to_columns[block].any()]
-    sums = design.sums_by(clusters, residuals * design.frame.root_weights, used)
-    # As in fixest, labels inside the clusters do not count as coefficients here.
-    labelled = [t for t in fit.terms if t.is_plain and t.variables in design.coded]
-    nested = [t for t in labelled if is_nested(design.coded[t.variables].codes, clusters)]
-    df_resid = max(fit.df_resid + sum(len(fit.columns[term]) for term in nested), 1)
-    correction = count / (count - 1) * (fit.qr.n - 1) / df_resid
-    return Covariance(correction * meat((sums @ fit.to_columns[: sums.shape[1]]).T), count - 1)
+    sums = design.sums_by(codes, residuals * design.frame.root_weights, used)
+    return meat((sums @ fit.to_columns[: sums.shape[1]]).T, lags)
 
 
-def is_nested(codes: Ints, clusters: Ints) -> bool:
-    """Whether each label lies inside one cluster, as a state's own label does."""
-    homes = np.empty(codes.max() + 1, np.intp)
-    homes[codes] = clusters
-    return bool((homes[codes] == clusters).all())
+def _nested_df(fit: Fit, groups: Sequence[Ints]) -> int:
+    """As for fixest's absorbed effects, labels inside the clusters do not count as coefficients."""
+    design = fit.qr.design
+    codes = {key: each.codes for key, each in design.coded.items()}
+    codes |= {each.variables: each.codes for each in design.factors.values()}
+    keys = {term: tuple(dict(term.ascending[-1])) for term in fit.terms}
+    nested = [
+        term
+        for term, key in keys.items()
+        if key in codes and any(is_nested(codes[key], each) for each in groups)
+    ]
+    return fit_of(fit.qr, nested).parameters - 1 if nested else 0

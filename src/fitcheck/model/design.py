@@ -13,11 +13,22 @@ from itertools import accumulate, chain, product
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from fitcheck.arrays import Floats, Ints, Mask
-from fitcheck.limits import MAX_MODEL_COLUMNS, out_of_range, too_many_columns
+from fitcheck.limits import MAX_MODEL_COLUMNS, check_memory, out_of_range, too_many_columns
+from fitcheck.model.absorption import (
+    MANY_LABELS,
+    Effects,
+    Factor,
+    absorb,
+    effects_on,
+    finest,
+    positions_in,
+    table_of,
+)
 from fitcheck.model.frame import Frame, Part
-from fitcheck.model.levels import Coded, Levels, levels_in
+from fitcheck.model.levels import Coded, Levels, factor_of, levels_in
 from fitcheck.model.terms.term import Monomial, Term, Variable, alone
 from fitcheck.threads import ordered_map
 from fitcheck.tolerances import SAVED_DIGITS, SINGLE_PRECISION
@@ -26,7 +37,7 @@ T = TypeVar("T")
 Labelled = tuple[Variable, ...]
 SLICE_CELLS = 2**19
 _ROWS_PER_COLUMN = 4
-_MANY_LABELS = 12
+_WORTH_A_GROUP = 12
 _SCALING_ROWS = 200
 _MOST_DIGITS = 100
 
@@ -50,6 +61,11 @@ class Design:
     group: Labelled
     """The variable with the most labels, if they are many. Its indicators are the last columns,
     and are never made: its codes do their work, at the cost of one column."""
+    factors: Mapping[Monomial, Factor]
+    """Labels too many for any columns. Their codes are those of the fitted rows."""
+    absorbed: Sequence[Factor] = ()
+    effects: Sequence[Effects] = ()
+    """Of the absorbed factors. They are taken off every column."""
 
     @cached_property
     def width(self) -> int:
@@ -60,7 +76,7 @@ class Design:
         return self.width - (len(self.levels[self.group]) if self.group else 0)
 
     def labelled_in(self, monomial: Monomial) -> Labelled:
-        return tuple(variable for variable, _ in monomial if variable not in self.scaling)
+        return _labelled(monomial, self.scaling)
 
     def labels_of(self, variable: Variable) -> list[float]:
         """Those of the fitted rows, in their order. A number has none."""
@@ -80,24 +96,52 @@ class Design:
 
     def take(self, rows: Part) -> "Design":
         coded = {key: Coded(each.codes[rows], each.mixes) for key, each in self.coded.items()}
-        return replace(self, frame=self.frame.take(rows), coded=coded)
+        effects = [each._replace(codes=each.codes[rows]) for each in self.effects]
+        return replace(self, frame=self.frame.take(rows), coded=coded, effects=effects)
 
     def on(self, frame: Frame) -> "Design":
         """The same columns for other rows, unweighted. An unseen label is a mix of the others."""
         coded = {key: levels.coded(frame, key) for key, levels in self.levels.items()}
-        return replace(self, frame=replace(frame, weights=None), coded=coded)
+        pairs = zip(self.absorbed, self.effects, strict=True)
+        effects = [each for factor, fitted in pairs for each in effects_on(frame, factor, fitted)]
+        return replace(self, frame=replace(frame, weights=None), coded=coded, effects=effects)
+
+    def absorbing(self, factors: Sequence[Factor], lengths: Floats) -> tuple["Design", int]:
+        """With the degrees of freedom that they take. `lengths` are those of the columns."""
+        factors, weights = finest(factors), np.square(self.frame.root_weights)
+        check_memory(sum(map(len, factors)), 4 * self.width)
+        for factor in (each for each in factors if each not in self._sums):
+            self._sums[factor] = self.sums_by(factor.codes, weights, self.blocks)
+        effects, df = absorb(factors, [self._sums[each] for each in factors], weights, lengths)
+        return replace(self, group=(), absorbed=factors, effects=effects), df
+
+    def absorbed_part(self, column: Floats) -> Floats | float:
+        """What the absorbed labels took off each unweighted row of this design times a column."""
+        return sum((each.values @ column)[each.codes] for each in self.effects)
+
+    def absorbed_variances(self, weights: Floats | float = 0) -> Floats | float:
+        """What they add to the leverage of a row of weight 1, beside the intercept's.
+
+        For several, this takes the labels to be evenly crossed. Fitted rows give their weights.
+        """
+        total: Floats | float = 0
+        for each in self.effects:
+            total = total + each.variances[each.codes] * (1 - total * weights)
+        return np.maximum(total - 1 / self.absorbed[0].weights.sum(), 0) if self.absorbed else 0
 
     def unseen(self) -> Iterator[tuple[Labelled, Mask]]:
         """The rows with a new label of each variable, then with a new combination of known ones."""
+        known = {key: np.array(each.levels) for key, each in self.levels.items()}
+        known |= {each.variables: each.levels for each in self.factors.values()}
         is_new = {
-            variable: ~np.isin(self.frame.of(variable), self.labels_of(variable))
-            for variable in dict.fromkeys(chain.from_iterable(self.levels))
+            variable: ~pd.Series(self.frame.of(variable)).isin(labels).to_numpy()
+            for key, levels in known.items()
+            for variable, labels in zip(key, levels.T, strict=True)
         }
         yield from (((variable,), rows) for variable, rows in is_new.items())
-        for key, levels in self.levels.items():
-            if len(key) > 1:
-                has_new_label = np.any([is_new[variable] for variable in key], axis=0)
-                yield key, (self.coded[key].codes >= len(levels)) & ~has_new_label
+        for key in (key for key in known if len(key) > 1):
+            has_new_label = np.any([is_new[variable] for variable in key], axis=0)
+            yield key, (positions_in(known[key], self.frame, key) < 0) & ~has_new_label
 
     def slices(self, width: int = 0) -> list[slice]:
         """Small enough for the cache, also when they are multiplied out to this `width`."""
@@ -124,6 +168,8 @@ class Design:
             for variable, power in monomial:
                 for _ in range(power if variable in shifted else 0):
                     block *= shifted[variable]
+        for each in self.effects:
+            values -= each.values.take(each.codes[part], axis=0).T
         if frame.weights:
             values *= frame.root_weights[part]
         return values
@@ -191,7 +237,14 @@ class Design:
 
         size = max(SLICE_CELLS // 8, 4 * count)
         parts = (slice(start, start + size) for start in range(0, len(codes), size))
-        return sum(ordered_map(sums, parts), np.zeros(1)).T
+        total = sum(ordered_map(sums, parts), np.zeros(1)).T
+        for each in self.effects:
+            total -= table_of(codes, each.codes, values) @ each.values[:-1, :width]
+        return total
+
+    @cached_property
+    def _sums(self) -> dict[Factor, Floats]:
+        return {}
 
     @cached_property
     def _inverse_scales(self) -> Floats:
@@ -219,24 +272,44 @@ def design_of(frame: Frame, terms: Sequence[Term]) -> Design:
     numbers = [each for each in variables if not frame.columns[each].is_categorical]
     spread = slice(None, None, -(-len(frame) // _SCALING_ROWS))
     scaling = {variable: _scaling(frame.of(variable, spread)) for variable in numbers}
+    factors = _factors(frame, monomials, scaling)
+    with_numbers = (each for each in monomials if any(variable in scaling for variable, _ in each))
+    with_slopes = {_labelled(each, scaling) for each in with_numbers}
+    many = {
+        tuple((variable, 1) for variable in key): factor
+        for key, factor in factors.items()
+        if len(factor) > MANY_LABELS and key not in with_slopes
+    }
+    monomials = [each for each in monomials if each not in many]
     needed = chain([()], map(alone, numbers), *(_divisors(each, scaling) for each in monomials))
     divisors = {each: _divisors(each, scaling) for each in dict.fromkeys(needed)}
     _check_width(len(divisors))
     for monomial in monomials:
         _check_range(monomial, scaling)
-    labelled = {each: tuple(v for v, _ in each if v not in scaling) for each in divisors}
-    found = {key: levels_in(frame, key) for key in dict.fromkeys(labelled.values()) if key}
+    labelled = {each: _labelled(each, scaling) for each in divisors}
+    found = {key: levels_in(frame, factors[key]) for key in dict.fromkeys(labelled.values()) if key}
     widths = {each: len(found[key][0]) if key else 1 for each, key in labelled.items()}
     _check_width(sum(widths.values()))
     widest = max((each for each in widths if len(each) < 2), key=widths.__getitem__)
-    group = labelled[widest] if widths[widest] >= _MANY_LABELS else ()
+    group = labelled[widest] if widths[widest] >= _WORTH_A_GROUP else ()
     if group:
         widths[widest] = widths.pop(widest)
     ends = accumulate(widths.values())
     blocks = {each: range(end - widths[each], end) for each, end in zip(widths, ends, strict=True)}
     levels = {key: each for key, (each, _) in found.items()}
     coded = {key: each for key, (_, each) in found.items()}
-    return Design(frame, scaling, divisors, levels, coded, blocks, group)
+    return Design(frame, scaling, divisors, levels, coded, blocks, group, many)
+
+
+def _labelled(monomial: Monomial, numbers: Collection[Variable]) -> Labelled:
+    return tuple(variable for variable, _ in monomial if variable not in numbers)
+
+
+def _factors(
+    frame: Frame, monomials: Sequence[Monomial], numbers: Collection[Variable]
+) -> dict[Labelled, Factor]:
+    keys = [key for key in dict.fromkeys(_labelled(each, numbers) for each in monomials) if key]
+    return {key: factor_of(frame, key) for key in keys}
 
 
 def _divisors(monomial: Monomial, numbers: Collection[Variable]) -> list[Monomial]:

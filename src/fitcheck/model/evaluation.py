@@ -7,7 +7,7 @@ from functools import reduce
 
 import numpy as np
 
-from fitcheck.arrays import Floats
+from fitcheck.arrays import Floats, combinations_of
 from fitcheck.errors import FitcheckError
 from fitcheck.model import randomness
 from fitcheck.model.terms.expression import COMPARISONS, OPERATIONS, Expression, Function
@@ -78,15 +78,23 @@ class _Evaluator:
                 if problem := (column := self._table.columns[int(node.value)]).problem:
                     raise problem
                 return column
-            case "lag":
-                if self._timeline is None:
-                    raise FitcheckError(f"{self._whole} cannot order the rows.", "Name a column.")
-                return self.column(node.arguments[0]).take(self._timeline.earlier(int(node.value)))
+            case "lag" | "adstock":
+                return self._from_the_past(node, self.column(node.arguments[0]))
+            case "groups":
+                return _groups(node.text, list(map(self.column, node.arguments)))
         if node.operation in COMPARISONS or node.operation == "in":
             return Column(node.text, "number", self._comparison(node))
         if OPERATIONS[node.operation].takes == "conditions":
             return self._call(node, [self._condition(each, node) for each in node.arguments])
         return self._call(node, list(map(self.column, node.arguments)))
+
+    def _from_the_past(self, node: Expression, column: Column) -> Column:
+        if self._timeline is None:
+            raise FitcheckError(f"{self._whole} cannot order the rows.", "Name a column.")
+        if node.operation == "lag":
+            return column.take(self._timeline.earlier(int(node.value)))
+        self._require("numbers", column, node.arguments[0].text)
+        return Column(node.text, "number", self._timeline.carried_over(column.values, node.value))
 
     def _condition(self, node: Expression, whole: Expression) -> Column:
         if node.columns() and is_condition(column := self.column(node)):
@@ -211,6 +219,16 @@ def _as_categories(column: Column) -> Column:
     if column.is_categorical:
         return column
     return replace(column, is_categorical=True) if column.digits is None else column.as_labels()
+
+
+def _groups(name: str, columns: Sequence[Column]) -> Column:
+    """As labels, long numbers keep all their digits."""
+    parts = [_as_categories(column).values for column in columns]
+    if len(parts) == 1:
+        return Column(name, "number", parts[0], is_categorical=True)
+    codes = combinations_of([np.nan_to_num(part) for part in parts])[0]
+    values = np.where(np.isnan(parts).any(axis=0), np.nan, codes)
+    return Column(name, "number", values, is_categorical=True)
 
 
 def _dates_among(columns: Sequence[Column]) -> list[Column]:

@@ -7,6 +7,7 @@ The RSS that the terms save is the squared length of the effects along them.
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 
@@ -19,6 +20,7 @@ from fitcheck.model.triangle import Triangle
 from fitcheck.tolerances import NO_OVERLAP, NO_VARIANCE
 
 _CELLS_AT_ONCE, _FITS_AT_ONCE = 2**23, 16
+_FIXED_LABELS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +59,11 @@ class Fit:
         self.rank = int(np.searchsorted(triangle.owners, size))
         self.effects = triangle.effects[: self.rank]
         self.rss = triangle.rss(self.rank)
-        self.df_model = self.rank - self.qr.intercept
-        self.df_resid = self.qr.n - self.rank
+        self.parameters = self.rank + self.qr.absorbed_df
+        self.df_model = self.parameters - self.qr.plain.intercept
+        self.df_resid = self.qr.n - self.parameters
+        self.absorbed = tuple(filter(self.qr.absorbs, self.terms))
+        """These terms have no columns."""
         self.kept_rows: Sequence[Floats] | None = None
         """The fields of its `Residuals`, once they are known, unless the fits are many."""
 
@@ -77,7 +82,27 @@ class Fit:
     def wholes(self) -> dict[Term, Term]:
         """For each term that is part of a higher one, that term."""
         parts = parts_of(self.terms)
-        return {part: whole for whole in parts if self.columns[whole] for part in parts[whole]}
+        wholes = (whole for whole in parts if self.columns[whole] or whole in self.absorbed)
+        return {part: whole for whole in wholes for part in parts[whole]}
+
+    @cached_property
+    def fixed_effects(self) -> tuple[Term, ...]:
+        """The features of six labels or more, and their products with other labels."""
+        design = self.qr.design
+        return tuple(
+            term
+            for term in self.terms
+            if design.scaling.keys().isdisjoint(term.variables)
+            if term in self.absorbed
+            or any(len(design.labels_of(each)) >= _FIXED_LABELS for each in term.variables)
+        )
+
+    def without(self, terms: Collection[Term]) -> "Fit":
+        """Wholly redundant terms that follow the first of them go too."""
+        start = min(map(self.terms.index, terms))
+        idle = [t for t in self.terms[start:] if not self.columns[t] and t not in self.absorbed]
+        gone = {*terms, *(term for term in idle if term not in self.wholes)}
+        return fit_of(self.qr, [term for term in self.terms if term not in gone])
 
     @property
     def to_columns(self) -> Floats:
@@ -100,12 +125,13 @@ class Fit:
             return np.array([self.effects @ q, np.einsum("ij,ij->j", q, q)])
 
         fitted, leverage = np.hstack([np.empty((2, 0)), *design.map(self.to_columns, figures)])
-        return fitted * self.qr.scale + self.qr.offset, leverage
+        fitted += design.absorbed_part(self.triangle.from_design[:, -1])
+        return fitted * self.qr.scale + self.qr.offset, leverage + design.absorbed_variances()
 
     def cooks_distances(self, residuals: Floats, leverage: Floats | float) -> Floats:
         """For fitted rows, as `Residuals` has them. NaN at leverage 1."""
         free = np.where(1 - leverage < NO_VARIANCE, np.nan, 1 - leverage)
-        return np.asarray(residuals**2 * leverage / free**2 / (self.variance * self.rank))
+        return np.asarray(residuals**2 * leverage / free**2 / (self.variance * self.parameters))
 
     def directions(self, terms: Collection[Term], count_redundant: bool = False) -> Floats:
         """An orthonormal column for each degree of freedom that these terms alone supply.
@@ -136,13 +162,17 @@ class Fit:
 
     def repeats(self, term: Term) -> list[Term]:
         """The terms that make up one that adds nothing. None, for a constant."""
-        if self.columns[term]:
+        if term in self.absorbed:
+            found = list(self.absorbed)
+        elif self.columns[term]:
             aliases = np.flatnonzero(self._is_in_alias[self.columns[term]].any(axis=0))
             found = [self._alias_terms[alias] for alias in aliases]
         else:
             used = self._is_in_alias[:, [each == term for each in self._alias_terms]].any(axis=1)
             owners = self.triangle.owners[: self.rank][used]
             found = [self.terms[owner] for owner in owners if owner >= 0]
+            if self.absorbed and fit_of(self.qr, [term]).df_model:
+                found = found or list(self.absorbed)
         return [other for other in dict.fromkeys(found) if other != term]
 
     def closest(self, term: Term) -> tuple[Term, float] | None:
@@ -210,7 +240,7 @@ def fit_model(frame: Frame, terms: Sequence[Term], intercept: bool = True) -> Fi
 
 
 def fit_of(qr: QR, terms: Sequence[Term]) -> Fit:
-    return Fit(Triangle(qr, parts_first(terms)), len(terms))
+    return Fit(Triangle(qr.for_terms(terms), parts_first(terms)), len(terms))
 
 
 def fits_of(qr: QR, models: Sequence[Sequence[Term]]) -> list[Fit]:
@@ -219,16 +249,22 @@ def fits_of(qr: QR, models: Sequence[Sequence[Term]]) -> list[Fit]:
     fits = {}
     for number in sorted(range(len(models)), key=lambda number: -len(models[number])):
         terms = parts_first(models[number])
-        shared = next((each for each in triangles if each.terms[: len(terms)] == terms), None)
-        if shared is None:
-            triangles.append(shared := Triangle(qr, terms))
+        own = qr.for_terms(terms)
+        alike = (each for each in triangles if each.qr is own and each.terms[: len(terms)] == terms)
+        if (shared := next(alike, None)) is None:
+            triangles.append(shared := Triangle(own, terms))
         fits[number] = Fit(shared, len(terms))
     return [fits[number] for number in range(len(models))]
 
 
 def residuals_of(fits: Sequence[Fit]) -> Iterator[Residuals]:
     """Of each fit in turn. A few share each pass over the rows, and keep what one pass gave."""
-    step = int(np.clip(_CELLS_AT_ONCE // fits[0].qr.n, 1, _FITS_AT_ONCE)) if fits else 1
+    for _, alike in groupby(fits, lambda fit: fit.qr):
+        yield from _residuals_in_passes(list(alike))
+
+
+def _residuals_in_passes(fits: Sequence[Fit]) -> Iterator[Residuals]:
+    step = int(np.clip(_CELLS_AT_ONCE // fits[0].qr.n, 1, _FITS_AT_ONCE))
     if len(fits) > step:
         for start in range(0, len(fits), step):
             yield from map(Residuals, *_residuals(fits[start : start + step]))
@@ -246,6 +282,9 @@ def _residuals(fits: Sequence[Fit]) -> tuple[Sequence[Floats], ...]:
     ends = np.cumsum([block.shape[1] for block in blocks]).tolist()
     starts = dict(zip(widest, ends[len(fits) - 1 :], strict=False))
     values, leverages = ([np.empty(fit.qr.n) for fit in fits] for _ in range(2))
+    design = fits[0].qr.design
+    weights = np.square(design.frame.root_weights) if design.absorbed else 1
+    of_labels = np.broadcast_to(weights * design.absorbed_variances(weights), fits[0].qr.n)
 
     def meats(part: slice, rows: Floats) -> list[Floats]:
         found: list[Floats] = []
@@ -253,12 +292,13 @@ def _residuals(fits: Sequence[Fit]) -> tuple[Sequence[Floats], ...]:
         for number, fit in enumerate(fits):
             q, own = rows[starts[fit.triangle] :][: fit.rank], scratch[: fit.rank]
             values[number][part] = rows[number]
-            leverage = leverages[number][part] = np.ones(fit.rank) @ np.square(q, out=own)
+            leverage = leverages[number][part]
+            np.add(np.ones(fit.rank) @ np.square(q, out=own), of_labels[part], out=leverage)
             scores = np.multiply(q, loo_errors(rows[number], leverage), out=own)
             found.append(scores @ scores.T)
         return found
 
     totals = [np.zeros((fit.rank, fit.rank)) for fit in fits]
-    for found in fits[0].qr.design.map(np.hstack(blocks), meats):
+    for found in design.map(np.hstack(blocks), meats):
         totals = list(map(np.add, totals, found))
     return values, leverages, totals

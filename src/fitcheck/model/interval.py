@@ -7,7 +7,7 @@ is refitted. Nothing here assumes normal errors or an even spread.
 import numpy as np
 from scipy.special import stdtrit
 
-from fitcheck.arrays import Floats
+from fitcheck.arrays import Floats, Ints
 from fitcheck.model.coefficients import CONFIDENCE
 from fitcheck.model.covariance import Errors, meat
 from fitcheck.model.fit import Fit, Residuals, loo_errors
@@ -23,7 +23,7 @@ class Jackknife:
         self._errors, self._structure = errors, structure
         deviations, leverage = _without_features(structure.frame, intercept)
         self._of_tss = _by_row(deviations, loo_errors(deviations, leverage))
-        self._of_tss_by_cluster = self._by_cluster(deviations)
+        self._of_tss_by_group = [_by_group(deviations, codes) for codes in errors.groups]
 
     def interval(self, fit: Fit, adj_r2: float, residuals: Residuals) -> tuple[float, float]:
         """It is centred on adjusted R², as R² itself is too high."""
@@ -31,10 +31,10 @@ class Jackknife:
         changes -= self._of_tss
         changes -= changes.mean()
         variance, df = float(changes @ changes), fit.df_resid
-        if self._errors.kind == "cluster":  # the same, leaving out one cluster at a time
-            changes, df = self._by_cluster(residuals.values), self._structure.cluster_count - 1
-            variance = max(variance, float(np.var(changes - self._of_tss_by_cluster)) * df)
-        elif self._errors.kind == "hac":
+        for codes, of_tss in zip(self._errors.groups, self._of_tss_by_group, strict=True):
+            changes, df = _by_group(residuals.values, codes) - of_tss, self._errors.group_count - 1
+            variance = max(variance, float(np.var(changes)) * (len(changes) - 1))
+        if self._errors.kind == "hac" and not self._errors.groups:
             scores = changes[None, self._structure.order]
             variance = max(variance, meat(scores, self._errors.lags).item())
         reach = stdtrit(df, (1 + CONFIDENCE) / 2) * np.sqrt(variance * (n - 1) / n)
@@ -42,11 +42,11 @@ class Jackknife:
             low, high = np.maximum(1 - (1 - adj_r2) * np.exp([reach, -reach]), 0).tolist()
         return low, high
 
-    def _by_cluster(self, residuals: Floats) -> Floats:
-        if self._errors.kind != "cluster":
-            return np.empty(0)
-        squares = np.bincount(self._structure.clusters, residuals**2).astype(float)
-        return _log_rest(squares, squares.sum())
+
+def _by_group(residuals: Floats, codes: Ints) -> Floats:
+    """The change in the log of a sum of squares, as each cluster is left out."""
+    squares = np.bincount(codes, residuals**2).astype(float)
+    return _log_rest(squares, squares.sum())
 
 
 def _without_features(frame: Frame, intercept: bool) -> tuple[Floats, Floats]:

@@ -16,8 +16,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from fitcheck.arrays import Floats, Ints, Mask
+from fitcheck.arrays import Floats, Ints, Mask, combinations_of
 from fitcheck.limits import MAX_MODEL_COLUMNS, too_many_columns
+from fitcheck.model.absorption import Factor
 from fitcheck.model.frame import Frame
 from fitcheck.model.terms.term import Variable
 from fitcheck.tolerances import NO_VARIANCE
@@ -49,7 +50,7 @@ class Levels:
         """Other rows than the fitted ones."""
         seen = np.array(self.levels).T
         columns = [frame.of(variable) for variable in variables]
-        codes, found = _combinations(
+        codes, found = combinations_of(
             [
                 np.where(np.isin(own, known), own, _NEW)
                 for own, known in zip(columns, seen, strict=True)
@@ -95,9 +96,15 @@ class Levels:
         return np.asarray(roots[:, None] * inverse)
 
 
-def levels_in(frame: Frame, variables: Sequence[Variable]) -> tuple[Levels, Coded]:
+def factor_of(frame: Frame, variables: tuple[Variable, ...]) -> Factor:
+    codes, found = combinations_of([frame.of(variable) for variable in variables])
+    weights = np.bincount(codes, frame.of(frame.weights) if frame.weights else None)
+    return Factor(variables, codes, found, weights.astype(float))
+
+
+def levels_in(frame: Frame, factor: Factor) -> tuple[Levels, Coded]:
     """In the order of the labels, but with reference labels last, to be found redundant."""
-    codes, found = _combinations([frame.of(variable) for variable in variables])
+    variables, found = factor.variables, factor.levels
     if len(found) > MAX_MODEL_COLUMNS:
         raise too_many_columns()
     ranks = []
@@ -106,21 +113,8 @@ def levels_in(frame: Frame, variables: Sequence[Variable]) -> tuple[Levels, Code
         ranks.append(pd.Index(in_order).get_indexer(values))
     references = (np.array(ranks) == 0).sum(axis=0)
     order = np.lexsort([*ranks[::-1], references])
-    codes = order.argsort()[codes]
-    weights = np.bincount(codes, frame.of(frame.weights) if frame.weights else None)
-    levels = Levels(list(map(tuple, found[order].tolist())), weights.astype(float))
-    return levels, Coded(codes, np.empty((len(levels), 0)))
-
-
-def _combinations(columns: Sequence[Floats]) -> tuple[Ints, Floats]:
-    """The number of each row's combination, and a row of values for each of those."""
-    codes, distinct = pd.factorize(columns[0])
-    found = distinct[:, None]
-    for column in columns[1:]:
-        own_codes, distinct = pd.factorize(column)
-        codes, pairs = pd.factorize(codes * len(distinct) + own_codes)
-        found = np.column_stack([found[pairs // len(distinct)], distinct[pairs % len(distinct)]])
-    return codes, found
+    levels = Levels(list(map(tuple, found[order].tolist())), factor.weights[order])
+    return levels, Coded(order.argsort()[factor.codes], np.empty((len(levels), 0)))
 
 
 def _part(level: Level, kept: tuple[int, ...]) -> Level:

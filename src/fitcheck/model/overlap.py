@@ -7,7 +7,7 @@ import numpy as np
 
 from fitcheck.arrays import Floats, Ints
 from fitcheck.model.coefficients import AsWritten
-from fitcheck.model.fit import Fit
+from fitcheck.model.fit import Fit, fit_of
 from fitcheck.model.qr import upper_triangle
 from fitcheck.model.terms.term import Term, parts_first, parts_of
 from fitcheck.tolerances import QR_ERROR
@@ -20,7 +20,7 @@ _ORDERS = (50, 2_000)
 
 def variance_inflation(fit: Fit, written: AsWritten) -> dict[Term, float]:
     """Fox and Monette's generalised VIF, which for one column is the usual VIF."""
-    centred, inverse = written.columns[fit.qr.intercept :], written.inverse
+    centred, inverse = np.pad(written.centred, ((0, 0), (fit.qr.intercept, 0))), written.inverse
     return {
         term: float(np.exp(_log_volume(centred[:, columns]) + _log_volume(inverse[columns].T)))
         for term, columns in fit.columns.items()
@@ -48,10 +48,18 @@ def _log_volume(columns: Floats) -> float:
 
 
 def r2_shares(fit: Fit, seed: int) -> tuple[dict[Term, float], int | None]:
-    """The shares, and how many orders were sampled if they are not exact."""
+    """The shares, and how many orders were sampled if they are not exact.
+
+    Absorbed features come before all others, in their order and in its reverse.
+    """
+    first = dict.fromkeys(fit.absorbed, 0.0)
+    for order in (fit.absorbed, parts_first(fit.absorbed[::-1])):
+        rss = [fit_of(fit.qr, order[:size]).rss for size in range(len(order) + 1)]
+        for term, gain in zip(order, -np.diff(rss), strict=True):
+            first[term] += float(gain) / 2 / fit.qr.tss
     terms = [term for term, columns in fit.columns.items() if columns]
     if not terms:
-        return {}, None
+        return first, None
     parts = parts_of(terms)
     blocks = {term: _columns(fit, term, parts.get(term, [])) for term in terms}
     terms.sort(key=lambda term: -blocks[term].shape[1])
@@ -64,7 +72,8 @@ def r2_shares(fit: Fit, seed: int) -> tuple[dict[Term, float], int | None]:
     else:
         orders = 2 * int(np.clip(_SAMPLING_FLOPS / 4 / columns.shape[1] ** 3, *_ORDERS) // 2)
         shares = _sampled(columns, widths, needs, orders, seed)
-    return dict(zip(terms, shares.tolist(), strict=True)), orders
+    shares = shares * (1 - sum(first.values()))
+    return first | dict(zip(terms, shares.tolist(), strict=True)), orders
 
 
 def _columns(fit: Fit, term: Term, parts: list[Term]) -> Floats:
@@ -79,7 +88,7 @@ def _centred(blocks: list[Floats], fit: Fit) -> Floats:
     triangle = upper_triangle(np.hstack([*ones, *blocks, fit.qr.target.values]))
     columns = triangle[len(ones) :, len(ones) :]
     lengths = np.linalg.norm(columns, axis=0)
-    return np.asarray(columns / np.where(lengths > QR_ERROR, lengths, np.inf))
+    return np.asarray(columns / np.where(lengths > fit.qr.error, lengths, np.inf))
 
 
 def _exact(columns: Floats, widths: list[int], needs: dict[int, list[int]]) -> Floats:

@@ -22,6 +22,7 @@ from fitcheck.model.design import Design, design_of
 from fitcheck.model.frame import Frame
 from fitcheck.model.terms.term import Monomial, Term, Variable, alone, degree
 from fitcheck.threads import ordered_map
+from fitcheck.tolerances import ABSORBED_ERROR, QR_ERROR
 
 INTERCEPT = Term("(Intercept)", frozenset([()]), ())
 _LARGEST = 1e50
@@ -47,7 +48,7 @@ class Expansion:
 
 @dataclass(frozen=True)
 class ModelColumns:
-    """A monomial's model columns in R, at unit length."""
+    """A monomial's model columns in R, at unit length before anything is absorbed."""
 
     monomial: Monomial
     expansion: Expansion
@@ -65,9 +66,36 @@ class QR:
     matrix: Floats
     n: int
     intercept: bool
+    before: "QR | None" = None
+    """The one in which nothing is absorbed, if that is another."""
+    absorbed_df: int = 0
+    _absorbing: dict[frozenset[Monomial], "QR"] = field(default_factory=dict, init=False)
     _cache: dict[tuple[Monomial, frozenset[Monomial]], ModelColumns] = field(
         default_factory=dict, init=False
     )
+
+    @property
+    def plain(self) -> "QR":
+        return self.before or self
+
+    @property
+    def error(self) -> float:
+        """What it may leave of a column that others span."""
+        return ABSORBED_ERROR if len(self.design.absorbed) > 1 else QR_ERROR
+
+    def absorbs(self, term: Term) -> bool:
+        return bool(self.design.factors) and term.ascending[0] in self.design.factors
+
+    def for_terms(self, terms: Sequence[Term]) -> "QR":
+        """The one for a model. Absorbed labels always bring an intercept: their average."""
+        plain = self.plain
+        if not (key := frozenset(term.ascending[0] for term in terms if self.absorbs(term))):
+            return plain
+        if key not in plain._absorbing:
+            factors = [factor for each, factor in self.design.factors.items() if each in key]
+            design, df = plain.design.absorbing(factors, _lengths(plain.matrix))
+            plain._absorbing[key] = QR(design, compressed(design), self.n, True, plain, df)
+        return plain._absorbing[key]
 
     @property
     def constant(self) -> list[Monomial]:
@@ -91,6 +119,8 @@ class QR:
     @cached_property
     def tss(self) -> float:
         """The total sum of squares: about the mean, or about 0 without an intercept."""
+        if self.before:
+            return self.before.tss
         deviations = self.target.values
         if self.intercept:
             ones = self.columns((), ()).values
@@ -120,10 +150,10 @@ class QR:
         )
         if (monomial, spanned) not in self._cache:
             expansion = self.expand(monomial, spanned)
-            values = expansion.applied(self.matrix)
-            lengths = _lengths(values)
+            values, whole = expansion.applied(self.matrix), self.plain.matrix
+            lengths = _lengths(expansion.applied(whole) if self.before else values)
             unshifted = self.expand(monomial, ()) if degree(monomial) == 1 else expansion
-            magnitudes = np.maximum(_lengths(unshifted.applied(self.matrix)) / lengths, 1)
+            magnitudes = np.maximum(_lengths(unshifted.applied(whole)) / lengths, 1)
             self._cache[monomial, spanned] = ModelColumns(
                 monomial, expansion, values / lengths, lengths, magnitudes
             )

@@ -1,4 +1,4 @@
-"""How rows hang together in time and in clusters, and the holdouts and folds that respect that."""
+"""How rows hang together in time and in groups, and the holdouts and folds that respect that."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,8 +17,11 @@ from fitcheck.model.timeline import time_order
 class Structure:
     frame: Frame
     seed: int = 0
-    cluster: Variable | None = None
+    clusters: tuple[Variable, ...] = ()
     time: Variable | None = None
+    series: Variable | None = None
+    has_own_series: bool = False
+    """Whether they were named, and are not just the clusters."""
     has_lags: bool = False
 
     @cached_property
@@ -33,6 +36,12 @@ class Structure:
         times = self.frame.of(self.time, self.order)
         return not np.diff(times[np.isfinite(times)]).all()
 
+    @cached_property
+    def periods(self) -> Ints:
+        """The time of each row, numbered from the earliest. Gaps come last."""
+        assert self.time
+        return pd.factorize(self.frame.of(self.time), sort=True, use_na_sentinel=False)[0]
+
     @property
     def is_one_series(self) -> bool:
         """Whether each row has a time of its own."""
@@ -43,53 +52,73 @@ class Structure:
         """Without a time, a lag says that the rows themselves are in order."""
         return bool(self.time) or self.has_lags
 
+    @property
+    def is_panel(self) -> bool:
+        return self.has_own_series and bool(self.time)
+
     @cached_property
-    def clusters(self) -> Ints:
-        """The cluster of each row, numbered from 0 as they first occur."""
-        assert self.cluster
-        if isinstance(self.order, slice):
-            return pd.factorize(self.frame.of(self.cluster))[0]
-        codes = np.empty(len(self.frame), np.intp)
-        codes[self.order] = pd.factorize(self.frame.of(self.cluster, self.order))[0]
-        return codes
+    def cluster_codes(self) -> tuple[Ints, ...]:
+        return tuple(map(self._codes, self.clusters))
 
     @cached_property
     def cluster_count(self) -> int:
-        return int(self.clusters.max()) + 1 if self.cluster else 0
+        """Of two ways, the smaller."""
+        return min((int(codes.max()) + 1 for codes in self.cluster_codes), default=0)
+
+    @property
+    def unit(self) -> Variable | None:
+        """The clusters that folds and holdouts keep whole."""
+        return self.clusters[0] if self.clusters and not self.is_panel else None
+
+    @cached_property
+    def unit_count(self) -> int:
+        """The most folds that there can be."""
+        if self.unit or self.is_panel:
+            return int((self.cluster_codes[0] if self.unit else self.periods).max()) + 1
+        return len(self.frame)
 
     @cached_property
     def neighbours(self) -> Part:
-        """The rows in turn. Those of one time are no neighbours: they go by cluster, or by file."""
+        """The rows in turn. Those of one time are no neighbours: they go by series, or by file."""
         if not self.times_repeat:
             return self.order
-        if self.cluster:
+        if self.series:
             rows = np.arange(len(self.frame))[self.order]
-            return rows[self.clusters[rows].argsort(kind="stable")]
+            return rows[self._codes(self.series)[rows].argsort(kind="stable")]
         return slice(None)
 
     def held_out(self, count: int) -> Mask:
-        """Whole clusters until there are `count` rows; else the latest rows; else seeded ones."""
+        """Whole clusters or periods until there are `count` rows; else the last or seeded ones."""
         rows = len(self.frame)
-        if self.cluster:
-            ranks = self._cluster_ranks
-            return ranks <= np.bincount(ranks).cumsum().searchsorted(count)
+        if self.unit or self.is_panel:
+            ranks = self._cluster_ranks if self.unit else self.periods.max() - self.periods
+            return np.asarray(ranks <= np.bincount(ranks).cumsum().searchsorted(count))
         if self.is_in_order:
             return self._places_in_time >= rows - count
         return randomness.ranks(self.seed, rows) < count
 
     def folds(self, count: int) -> Ints:
         """The fold of each row: whole clusters; else stretches of time; else seeded rows."""
-        if self.cluster:
+        if self.unit:
             return self._cluster_ranks % count
         if not self.is_in_order:
             return randomness.folds(self.seed, count, len(self.frame))
-        size, longer = divmod(len(self.frame), count)
+        size, longer = divmod(self.unit_count, count)
         ends = np.cumsum(np.where(np.arange(count) < longer, size + 1, size))
-        return ends.searchsorted(self._places_in_time, "right")
+        return ends.searchsorted(self.periods if self.is_panel else self._places_in_time, "right")
+
+    def _codes(self, variable: Variable) -> Ints:
+        """The group of each row, numbered from 0 as they first occur."""
+        return pd.factorize(self.frame.of(variable))[0]
 
     @property
     def _cluster_ranks(self) -> Ints:
-        return randomness.ranks(self.seed, self.cluster_count)[self.clusters]
+        """Shuffled from their order in time, so that the order of the file does not matter."""
+        codes = self.cluster_codes[0]
+        firsts = codes[self.order] if not isinstance(self.order, slice) else codes
+        ranks = np.empty(self.unit_count, np.intp)
+        ranks[pd.unique(firsts)] = randomness.ranks(self.seed, self.unit_count)
+        return ranks[codes]
 
     @property
     def _places_in_time(self) -> Ints:

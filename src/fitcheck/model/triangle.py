@@ -13,7 +13,7 @@ from scipy.linalg import lapack, qr_delete
 from fitcheck.arrays import Floats
 from fitcheck.model.qr import INTERCEPT, QR, ModelColumns, upper_triangle
 from fitcheck.model.terms.term import Monomial, Term
-from fitcheck.tolerances import EPSILON, QR_ERROR, SURELY_INDEPENDENT
+from fitcheck.tolerances import EPSILON, SURELY_INDEPENDENT
 
 _TARGET = -1
 
@@ -23,6 +23,7 @@ class Triangle:
 
     def __init__(self, qr: QR, terms: Sequence[Term]) -> None:
         self.qr, self.terms = qr, tuple(terms)
+        self._room = qr.n - qr.absorbed_df
         self.blocks: list[ModelColumns] = []
         self.all_owners = np.array(self._gather_columns(), np.intp)
         self._blocks_and_target = blocks = [*self.blocks, qr.target]
@@ -64,7 +65,7 @@ class Triangle:
     def rss(self, rank: int) -> float:
         """The residual sum of squares after this many columns, in the user's units."""
         left = float(np.linalg.norm(self._r[rank:, _TARGET]))
-        is_exact = rank >= self.qr.n or self._is_rounding(left, rank, _TARGET, _TARGET)
+        is_exact = rank >= self._room or self._is_rounding(left, rank, _TARGET, _TARGET)
         return 0.0 if is_exact else (left * self.qr.scale) ** 2
 
     def _gather_columns(self) -> list[int]:
@@ -73,7 +74,7 @@ class Triangle:
         owners: list[int] = []
         terms = [INTERCEPT, *self.terms] if self.qr.intercept else self.terms
         for owner, term in enumerate(terms, -1 if self.qr.intercept else 0):
-            for monomial in term.ascending:
+            for monomial in [] if self.qr.absorbs(term) else term.ascending:
                 self.blocks.append(self.qr.columns(monomial, present))
                 owners += [owner] * len(self.blocks[-1].lengths)
                 present.add(monomial)
@@ -84,7 +85,7 @@ class Triangle:
         aliased, rank = {}, 0
         rotations: Floats | None = None
         while rank < len(self.kept):
-            left = abs(self._r[rank, rank]) if rank < min(len(self._r), self.qr.n) else 0
+            left = abs(self._r[rank, rank]) if rank < min(len(self._r), self._room) else 0
             if not self._is_rounding(left, rank, rank, self.kept[rank]):
                 rank += 1
                 continue
@@ -102,7 +103,7 @@ class Triangle:
 
         The other one stands at `place` in R now, and was `column` at first.
         """
-        if left <= max(QR_ERROR, 2 * EPSILON * self._magnitudes[column]):
+        if left <= max(self.qr.error, 2 * EPSILON * self._magnitudes[column]):
             return True
         if left > SURELY_INDEPENDENT or not rank:
             return False

@@ -1,7 +1,7 @@
 """Errors on rows that the fit has not seen, without refitting.
 
 Taking the rows Q_f of a fold out of a fit moves its effects by -(I - Q_f'Q_f)⁻¹ Q_f'e_f. For one
-row that is the familiar error e / (1 - h).
+row that is the familiar error e / (1 - h). Only absorbed labels need a new fit for each fold.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,9 +11,11 @@ import numpy as np
 
 from fitcheck.arrays import Floats, Ints
 from fitcheck.model.design import Design
-from fitcheck.model.fit import Fit, residuals_of
+from fitcheck.model.fit import Fit, fit_model, residuals_of
+from fitcheck.model.frame import Frame
 from fitcheck.model.levels import Levels
-from fitcheck.model.qr import compressed
+from fitcheck.model.qr import QR, compressed, qr_of
+from fitcheck.model.terms.term import Term
 from fitcheck.tolerances import NO_VARIANCE
 
 
@@ -57,9 +59,42 @@ def leave_one_out(fits: Sequence[Fit]) -> list[FoldErrors]:
     for fit, residuals in zip(fits, residuals_of(fits), strict=True):
         errors = residuals.loo_errors
         found.append(FoldErrors(float(errors @ errors) * fit.qr.scale**2))
-        for row in np.flatnonzero(residuals.is_pinned):
-            found[-1] += fold_errors(fit, compressed(fit.qr.design.take(slice(row, row + 1))))
+        found[-1] += sum(_pinned_errors(fit, np.flatnonzero(residuals.is_pinned)), FoldErrors())
     return found
+
+
+def _pinned_errors(fit: Fit, rows: Ints) -> Iterator[FoldErrors]:
+    """A row that is alone in an absorbed label misses by that label's effect."""
+    design = fit.qr.design
+    errors, weights = np.zeros(len(rows)), np.square(design.frame.root_weights[rows])
+    for factor, effects in zip(design.absorbed, design.effects, strict=True):
+        codes, total = factor.codes[rows], factor.weights.sum()
+        is_alone = np.bincount(factor.codes)[codes] == 1
+        errors += (
+            is_alone * (effects.values[codes] @ fit.to_residuals[:, 0]) / (1 - weights / total)
+        )
+    yield FoldErrors(float(errors**2 @ weights) * fit.qr.scale**2, int(np.count_nonzero(errors)))
+    for row in rows[errors == 0].tolist():
+        if fit.absorbed:
+            is_held = np.arange(fit.qr.n) == row
+            others = fit_model(design.frame.take(~is_held), fit.terms)
+            yield held_out_errors(others, design.frame.take(is_held))
+        else:
+            yield fold_errors(fit, compressed(design.take(slice(row, row + 1))))
+
+
+def splits_of(qr: QR, terms: Sequence[Term], folds: Ints) -> Iterator[tuple[QR, Frame]]:
+    """For each fold, the QR of the other rows, and its own rows."""
+    frame = qr.design.frame
+    for fold in np.unique(folds):
+        yield qr_of(frame.take(folds != fold), terms, qr.intercept), frame.take(folds == fold)
+
+
+def held_out_errors(fit: Fit, frame: Frame) -> FoldErrors:
+    design = fit.qr.design.on(frame)
+    errors = (frame.of(frame.target) - fit.predict(design)[0]) * frame.root_weights
+    new = (frame.of(key[0])[rows] for key, rows in design.unseen() if len(key) == 1)
+    return FoldErrors(float(errors @ errors), sum(len(np.unique(labels)) for labels in new))
 
 
 def fold_errors(fit: Fit, rows: Floats) -> FoldErrors:

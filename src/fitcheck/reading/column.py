@@ -17,6 +17,8 @@ from fitcheck.reading.names import caseless, tidy
 
 Kind = Literal["number", "date", "labels", "empty"]
 FIRST_LINE = 2
+LABELS_LOOKED_AT = 1_000
+"""Of more, not each is compared with the others or listed."""
 GAP_LABEL = -1e300
 """Under --gaps fill, the label that a gap becomes."""
 
@@ -95,6 +97,12 @@ class Column:
     @cached_property
     def gaps(self) -> int:
         return 0 if np.isfinite(self._sum) else int(np.count_nonzero(np.isnan(self.values)))
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """Whether no value has a fraction. The first few mostly tell."""
+        parts = (self.values[:100], self.values)
+        return self.kind == "labels" or not any((np.floor(each) < each).any() for each in parts)
 
     @property
     def total(self) -> float:

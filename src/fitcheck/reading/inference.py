@@ -11,14 +11,13 @@ import pyarrow.compute as pc
 
 from fitcheck.arrays import Floats, Mask
 from fitcheck.errors import FitcheckError
-from fitcheck.limits import MAX_LABELS
 from fitcheck.notes import listed, quoted
 from fitcheck.reading import questions
 from fitcheck.reading.cells import dates, kinds, labels, numbers
 from fitcheck.reading.cells.gaps import missing_among_numbers
 from fitcheck.reading.cells.kinds import TRUTHS, Notation
 from fitcheck.reading.cells.shapes import Texts
-from fitcheck.reading.column import Column, Places, Reading
+from fitcheck.reading.column import LABELS_LOOKED_AT, Column, Places, Reading
 
 Cells = pd.Series | Texts
 """A column as its source gives it: with a type of its own, or as text."""
@@ -285,7 +284,7 @@ def _from_words(blank: Column, texts: Texts, places: Places) -> Column:
     """All the work is on the distinct cells."""
     reading, encoded = blank.reading, texts.encoded
     codes, distinct = encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
-    is_identifier = len(distinct) > max(MAX_LABELS, _NEARLY_ALL * len(codes))
+    is_identifier = len(distinct) > max(LABELS_LOOKED_AT, _NEARLY_ALL * len(codes))
     is_taken_as_written = reading.verbatim or is_identifier
     spellings = distinct if is_taken_as_written else list(map(labels.spelling, distinct))
     if "NA" in spellings and not (reading.verbatim or reading.na_is_label):

@@ -9,12 +9,11 @@ import pyarrow.compute as pc
 
 from fitcheck.arrays import extremes
 from fitcheck.errors import FitcheckError
-from fitcheck.limits import MAX_LABELS
 from fitcheck.notes import counted, listed, quoted
 from fitcheck.reading.cells import dates, numbers
 from fitcheck.reading.cells.gaps import CODES, missing_among_numbers
 from fitcheck.reading.cells.shapes import Texts, shape_of
-from fitcheck.reading.column import Column, Places
+from fitcheck.reading.column import LABELS_LOOKED_AT, Column, Places
 from fitcheck.reading.text.decoding import UNDECODED, undecodable
 
 LEADING_ZEROS = ("leading_zeros", "as labels, for leading zeros; --verbatim makes numbers")
@@ -131,10 +130,10 @@ def about_century(column: Column, has_short_years: bool) -> FitcheckError | None
 
 def about_labels(column: Column) -> FitcheckError | None:
     """Whether what a model would take as labels is really a quantity."""
-    names, reading = column.labels, column.reading
-    if reading.kind or reading.verbatim or reading.has_own_labels or len(names) > MAX_LABELS:
+    names, reading = column.labels[:LABELS_LOOKED_AT], column.reading
+    if reading.kind or reading.verbatim or reading.has_own_labels:
         return None
-    rows = dict(zip(names, column.label_counts, strict=True))
+    rows = dict(zip(names, column.label_counts, strict=False))
     figures = {name for name in names if name[-1].isdecimal() and numbers.is_number(name)}
     words = [name for name in names if name not in figures and not missing_among_numbers(name)]
     more_rows = sum(map(rows.__getitem__, figures)) > sum(map(rows.__getitem__, words))
@@ -146,7 +145,7 @@ def about_labels(column: Column) -> FitcheckError | None:
         name = quoted(column.name)
         return FitcheckError(
             f"Column {name} looks like a quantity, such as {quoted(names[0])}, but can only be "
-            f"read as {len(names):,} labels.",
+            f"read as {len(column.labels):,} labels.",
             f"Write it as plain numbers, or give --categorical {name} if they are labels.",
         )
     return None

@@ -5,9 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
 
-from fitcheck.limits import MAX_LABELS
 from fitcheck.notes import Note, counted, listed, quoted
-from fitcheck.reading.column import Column
+from fitcheck.reading.column import LABELS_LOOKED_AT, Column
 
 _RARE = 0.05
 _FEW_LABELS = 5
@@ -32,7 +31,7 @@ def label_notes(column: Column) -> Iterator[Note]:
     names, reading = column.labels, column.reading
     if merged := sorted(f"{quoted(one)} as {quoted(other)}" for one, other in column.merged):
         yield Note("labels_merged", f"In {column.name}, read {listed(merged, most=3)}.")
-    if reading.verbatim or reading.has_own_labels or not 0 < len(names) <= MAX_LABELS:
+    if reading.verbatim or reading.has_own_labels or not 0 < len(names) <= LABELS_LOOKED_AT:
         return
     rows = dict(zip(names, column.label_counts, strict=True))
     are_figures = all(re.match(r"\W*\d", name) for name in names) and not reading.kind

@@ -100,10 +100,18 @@ class Reader:
         self._verbatim = self.names.find_all(settings.verbatim)
         self._categorical = self.names.find_all(settings.categorical)
 
-    def read(self, positions: Collection[int], like: Mapping[int, Column] | None = None) -> Table:
-        """`like` has the columns of a first table, which these are to be read like."""
+    def read(
+        self,
+        positions: Collection[int],
+        like: Mapping[int, Column] | None = None,
+        spare: Collection[int] = (),
+    ) -> Table:
+        """`like` has the columns of a first table, which these are to be read like.
+
+        `spare` columns are read too, but have no say in which rows are data.
+        """
         with self._guard():
-            return self._read(sorted(positions), like or {})
+            return self._read(sorted(positions), sorted({*positions, *spare}), like or {})
 
     def own_cells(self, lines: Ints) -> OwnCells:
         """For these lines of the table that was read."""
@@ -111,7 +119,9 @@ class Reader:
             source = self.source.detached()
         return OwnCells(source, self._places.lines.searchsorted(lines), lines, self._original)
 
-    def _read(self, positions: Sequence[int], like: Mapping[int, Column]) -> Table:
+    def _read(
+        self, used: Sequence[int], positions: Sequence[int], like: Mapping[int, Column]
+    ) -> Table:
         source = self.source
         self._places = Places(source.find_rows(len(positions)), source.delimiter is not None)
         rows = np.arange(len(self._places.lines))
@@ -119,7 +129,7 @@ class Reader:
         head = source.rows(rows[:count])
         if not head:
             raise FitcheckError("There is a header but no data.", "Add rows under the header.")
-        units = _count_units_rows(head, positions, self._settings)
+        units = _count_units_rows(head, used, self._settings)
         self._head, units_rows, rows = head[units:], rows[:units], rows[units:]
         naming = Naming(self._settings.keep, self._verbatim)
         search = TotalsSearch(source, self._places, rows, self._head, naming)
@@ -127,7 +137,9 @@ class Reader:
         likely = _without(rows, ends)
         columns = self._columns(likely, positions, like)
         decimal = next((column.reading.decimal for column in columns.values()), ".")
-        totals = search.totals(columns, likely, partial(self._figures, decimal))
+        totals = search.totals(
+            {key: columns[key] for key in used}, likely, partial(self._figures, decimal)
+        )
         if np.array_equal(totals, ends):
             rows = likely
         else:

@@ -26,6 +26,7 @@ def with_doubts(effects: Mapping[Term, Effect], evidence: Evidence) -> tuple[Eff
     found = dict(effects)
     for verdict, methods in _METHODS.items():
         terms = [term for term, effect in effects.items() if effect.verdict == verdict]
+        terms = [term for term in terms if term not in evidence.fit.absorbed]
         for method in methods if terms else ():
             for term, doubt in method(evidence, terms):
                 found[term] = _doubted(found[term], doubt)

@@ -91,8 +91,9 @@ def _spread(evidence: Evidence) -> Check:
     """Koenker's studentised Breusch-Pagan test: n times the R² of the squared residuals."""
     fit, frame = evidence.fit, evidence.frame
     squares, n = evidence.residuals.values**2, fit.qr.n
-    if frame.weights or not fit.qr.intercept:
-        fit = fit_model(replace(frame, weights=None), fit.terms)
+    if frame.weights or not fit.qr.intercept or fit.absorbed:
+        terms = [term for term in fit.terms if term not in fit.absorbed]
+        fit = fit_model(replace(frame, weights=None), terms)
     if squares.std() <= SPANNED * squares.mean() or not fit.df_model:
         return _undefined("nothing varies")
     if not fit.df_resid:

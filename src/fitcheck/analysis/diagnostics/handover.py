@@ -15,7 +15,10 @@ from fitcheck.reading.column import FIRST_LINE
 
 
 def statsmodels_result(study: Study, fit: Fit) -> Any:
-    """Fitted by statsmodels on the terms as written, in the user's units."""
+    """Fitted by statsmodels on the terms as written, in the user's units.
+
+    Absorbed labels have been taken out of every column, as by Stata's areg.
+    """
     rows = np.arange(fit.qr.n)[study.structure.order if study.errors.kind == "hac" else slice(None)]
     design, written, original = fit.qr.design.take(rows), AsWritten(fit), study.made.table.original
     frame = design.frame
@@ -24,7 +27,8 @@ def statsmodels_result(study: Study, fit: Fit) -> Any:
     columns = unweighted.times(fit.to_columns).T @ written.columns
     columns[:, : fit.qr.intercept] = 1
     exog = pd.DataFrame(columns, index, written.names)
-    endog = pd.Series(frame.of(frame.target), index, name=frame.target.name)
+    of_labels = design.absorbed_part(fit.triangle.from_design[:, -1]) * fit.qr.scale
+    endog = pd.Series(frame.of(frame.target) - of_labels, index, name=frame.target.name)
     if frame.weights:
         model = WLS(endog, exog, frame.of(frame.weights), hasconst=fit.qr.intercept)
     else:
@@ -35,11 +39,18 @@ def statsmodels_result(study: Study, fit: Fit) -> Any:
 
 
 def _covariance(study: Study, rows: Ints) -> dict[str, Any]:
+    groups = [codes[rows] for codes in study.errors.groups]
     match study.errors.kind:
         case "classical":
             return {}
         case "cluster":
-            return {"cov_type": "cluster", "cov_kwds": {"groups": study.structure.clusters[rows]}}
+            return {
+                "cov_type": "cluster",
+                "cov_kwds": {"groups": np.squeeze(np.column_stack(groups))},
+            }
+        case "hac" if groups:
+            settings = {"time": groups[0], "maxlags": study.errors.lags}
+            return {"cov_type": "hac-groupsum", "cov_kwds": settings}
         case "hac":
             settings = {"maxlags": study.errors.lags, "use_correction": True}
             return {"cov_type": "HAC", "cov_kwds": settings}

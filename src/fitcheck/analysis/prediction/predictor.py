@@ -15,7 +15,7 @@ from fitcheck.analysis.study.study import Study
 from fitcheck.arrays import Floats, Mask, extremes
 from fitcheck.model.coefficients import CONFIDENCE
 from fitcheck.model.design import Design
-from fitcheck.model.fit import Fit
+from fitcheck.model.fit import Fit, residuals_of
 from fitcheck.model.frame import Frame
 from fitcheck.model.terms.expression import Inverse, Transform, inverse_of
 from fitcheck.model.terms.term import Variable
@@ -57,10 +57,10 @@ def figures_for(study: Study, fit: Fit, made: Made) -> pd.DataFrame:
     figures = _with_interval(study, fit, predicted, distance + 1 / weights)
     figures["residual"] = _inverse(study).value(actual) - figures["predicted"]
     if made is study.made:
-        leverage = np.full(count, np.nan)
-        leverage[study.frame.rows] = np.minimum(distance * weights, 1)[study.frame.rows]
-        residuals = (actual - predicted) * np.sqrt(weights) / fit.qr.scale
-        figures |= {"leverage": leverage, "cooks_d": fit.cooks_distances(residuals, leverage)}
+        (own,), (leverage, cooks) = residuals_of([fit]), np.full((2, count), np.nan)
+        leverage[study.frame.rows] = np.minimum(own.leverage, 1)
+        cooks[study.frame.rows] = fit.cooks_distances(own.values, own.leverage)
+        figures |= {"leverage": leverage, "cooks_d": cooks}
     for values in figures.values():
         values[np.isinf(values)] = np.nan
     remarks = _remarks(_findings(study, made, design), count)

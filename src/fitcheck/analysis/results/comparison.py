@@ -63,6 +63,7 @@ class Setting(Result):
     time: str | None
     cluster: str | None
     clusters: int | None
+    series: str | None
     rows: RowCounts
 
 
@@ -74,6 +75,8 @@ class Judged(Setting):
     se: str
     lags: int | None
     test: TestRows | None
+    periods: int = field(metadata=NOT_IN_JSON)
+    """Of a panel with Driscoll and Kraay's errors."""
     held_out: int = field(metadata=NOT_IN_JSON)
 
     def unasked(self) -> Collection[str]:
@@ -127,8 +130,9 @@ def setting_of(study: Study) -> dict[str, Any]:
         "intercept": study.qr.intercept,
         "where": tuple(each.name for each in recipe.filters),
         "time": time.name if time else None,
-        "cluster": recipe.cluster.name if recipe.cluster else None,
+        "cluster": ",".join(each.name for each in recipe.clusters) or None,
         "clusters": study.structure.cluster_count or None,
+        "series": recipe.series.name if recipe.series else None,
         "rows": study.rows,
     }
 
@@ -140,6 +144,7 @@ def judged_by(study: Study, test: TestRows | None) -> dict[str, Any]:
         "se": study.errors.kind,
         "lags": study.errors.lags if study.errors.kind == "hac" else None,
         "test": test,
+        "periods": study.errors.group_count if study.errors.kind == "hac" else 0,
         "held_out": test.rows if test and study.options.holdout else 0,
     }
 
@@ -166,7 +171,9 @@ def better_on_new_rows(best: Model | None, models: Sequence[Model]) -> Model | N
 def nested_tests(estimates: Sequence[Estimate], extends: Mapping[str, str]) -> Iterator[Nested]:
     """Each model against the largest that it contains, and each step typed with '+' or '-'."""
     by_name = {each.name: each for each in estimates}
-    by_size = sorted(estimates, key=lambda each: (-each.fit.rank, -len(each.terms), each.fit.rss))
+    by_size = sorted(
+        estimates, key=lambda each: (-each.fit.parameters, -len(each.terms), each.fit.rss)
+    )
     pairs = {}
     for outer in estimates:
         if before := by_name.get(extends.get(outer.name, "")):

@@ -21,7 +21,7 @@ from fitcheck.analysis.results.validation import Validation
 from fitcheck.analysis.study.study import Study
 from fitcheck.arrays import Floats
 from fitcheck.model.covariance import Covariance, Test, covariances, f_p_value
-from fitcheck.model.fit import Fit, fits_of, residuals_of
+from fitcheck.model.fit import Fit, fit_of, fits_of, residuals_of
 from fitcheck.model.interval import Jackknife
 from fitcheck.model.terms.term import Monomial, Term
 
@@ -49,28 +49,41 @@ class Estimate:
 
     def adjusted(self, gain: float = 0, df: int = 0) -> float | None:
         """Adjusted R², or what it would be without this gain and these degrees of freedom."""
-        qr = self.fit.qr
+        qr = self.fit.qr.plain
         r2 = self.r2 - gain / qr.tss
         return metrics.adjusted_r2(r2, qr.n, self.fit.df_model - df, qr.intercept)
 
-    def along(self, directions: Floats) -> Change:
+    @cached_property
+    def within_r2(self) -> float | None:
+        fit = self.fit
+        before = fit_of(fit.qr, fit.fixed_effects).rss if fit.fixed_effects else 0
+        return max(metrics.r2(fit.rss, before), 0.0) if before else None
+
+    def without(self, terms: Collection[Term]) -> Change:
+        """Against this model less these terms."""
+        if any(term in self.fit.absorbed for term in terms):
+            return self.beyond(self.fit.without(terms))
+        directions = self.fit.directions(terms)
         return self._change(self.fit.gain(directions), directions.shape[1], lambda: directions)
 
     def beyond(self, inner: Fit) -> Change:
         """Against a model that lies inside this one."""
-        df = self.fit.rank - inner.rank
+        df = self.fit.parameters - inner.parameters
         gain = max(inner.rss - self.fit.rss, 0.0) if df else 0.0
+        if inner.qr is not self.fit.qr:  # absorbed labels allow only the classical test
+            return self._change(gain, df, None)
         return self._change(gain, df, lambda: self.fit.directions_beyond(inner))
 
     def overall(self) -> Change:
-        return self.beyond(Fit(self.fit.triangle, 0))
+        fit = self.fit
+        return self.beyond(fit_of(fit.qr, []) if fit.absorbed else Fit(fit.triangle, 0))
 
-    def _change(self, gain: float, df: int, directions: Callable[[], Floats]) -> Change:
+    def _change(self, gain: float, df: int, directions: Callable[[], Floats] | None) -> Change:
         fit = self.fit
         after, before = self.adjusted(), self.adjusted(gain, df)
         delta_adj_r2 = None if after is None or before is None else after - before
         f = metrics.f_statistic(gain, df, fit.rss, fit.df_resid)
-        if f is None or self.covariance.is_classical:
+        if f is None or directions is None or self.covariance.is_classical:
             test = Test(f, f_p_value(f, df, fit.df_resid))
         else:
             test = self.covariance.test(fit.effects, directions())
@@ -115,7 +128,7 @@ def worth_detail(models: Sequence[Model], best: str | None) -> set[str]:
 
 def _figures(estimate: Estimate, validated: dict[str, Any]) -> Model:
     fit, overall = estimate.fit, estimate.overall()
-    likelihood = (fit.rss, fit.qr.n, fit.rank, fit.qr.log_weights)
+    likelihood = (fit.rss, fit.qr.n, fit.parameters, fit.qr.log_weights)
     return Model(
         name=estimate.name,
         features=tuple([term.name for term in estimate.terms]),
@@ -123,6 +136,8 @@ def _figures(estimate: Estimate, validated: dict[str, Any]) -> Model:
         df_resid=fit.df_resid,
         r2=estimate.r2,
         adj_r2=estimate.adjusted(),
+        within_r2=estimate.within_r2,
+        fixed_effects=tuple(term.name for term in fit.fixed_effects),
         r2_low=None,
         r2_high=None,
         rss=fit.rss,
@@ -142,7 +157,7 @@ def _figures(estimate: Estimate, validated: dict[str, Any]) -> Model:
 
 
 def _detailed(model: Model, estimate: Estimate, evidence: Evidence, jackknife: Jackknife) -> Model:
-    effects = {term: _effect(estimate, term, evidence) for term in estimate.terms}
+    effects = {term: _effect(estimate, term) for term in estimate.terms}
     flagged = [term for term, effect in effects.items() if effect.verdict == "flagged"]
     low = high = None
     if model.f is not None and model.adj_r2 is not None:
@@ -157,12 +172,13 @@ def _detailed(model: Model, estimate: Estimate, evidence: Evidence, jackknife: J
     )
 
 
-def _effect(estimate: Estimate, term: Term, evidence: Evidence) -> Effect:
+def _effect(estimate: Estimate, term: Term) -> Effect:
     fit = estimate.fit
-    if (df := len(fit.columns[term])) and term in fit.wholes:
-        whole = fit.wholes[term].name
-        return Effect(term.name, df, None, None, None, None, None, "contained", (whole,))
-    change = estimate.along(evidence.directions(term))
+    if whole := fit.wholes.get(term):
+        df = fit_of(fit.qr, [term]).df_model if whole in fit.absorbed else len(fit.columns[term])
+        if df:
+            return Effect(term.name, df, None, None, None, None, None, "contained", (whole.name,))
+    change = estimate.without([term])
     verdict = _verdict(change)
     related = tuple(other.name for other in fit.repeats(term)) if verdict == "redundant" else ()
     closest = fit.closest(term) if verdict == "flagged" else None
@@ -181,9 +197,8 @@ def _verdict(change: Change) -> Verdict:
 
 
 def _joint_test(estimate: Estimate, flagged: Sequence[Term]) -> JointTest:
-    directions = estimate.fit.directions(flagged)
-    change = estimate.along(directions)
-    without = estimate.adjusted(estimate.fit.gain(directions), change.df)
+    change = estimate.without(flagged)
+    without = estimate.adjusted(change.delta_r2 * estimate.fit.qr.tss, change.df)
     return JointTest(
         change.df, change.f, change.wald_f, change.p, without, lowers_adjusted_r2(change.f)
     )

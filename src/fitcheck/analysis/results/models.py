@@ -1,12 +1,15 @@
 """What is reported of a fitted model, and of each of its features."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
+from fitcheck.analysis.results.result import NOT_IN_JSON
+from fitcheck.model import qr
 from fitcheck.model.coefficients import Coefficient as Coefficient
 from fitcheck.tolerances import SAME_FIGURE
 
 Verdict = Literal["flagged", "weak", "helps", "fragile", "redundant", "contained", "undefined"]
+INTERCEPT = qr.INTERCEPT.name
 SIGNIFICANCE = 0.05
 STARS = {"*": SIGNIFICANCE, "**": 0.01, "***": 0.001}
 
@@ -90,7 +93,10 @@ class Model:
     test_r2: float | None = None
     test_rmse: float | None = None
     test_mae: float | None = None
+    within_r2: float | None = None
     coefficients: tuple[Coefficient, ...] = ()
+    fixed_effects: tuple[str, ...] = field(default=(), metadata=NOT_IN_JSON, repr=False)
+    """The features of many labels, which a table sums up in a line."""
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,19 @@ import numpy as np
 from fitcheck import metrics
 from fitcheck.analysis.accuracy import accuracy_of
 from fitcheck.analysis.study.study import Study
-from fitcheck.model.fit import Fit
+from fitcheck.model.fit import Fit, fits_of
 from fitcheck.model.frame import Frame
-from fitcheck.model.validation import Fold, FoldErrors, folds_of, k_fold, leave_one_out
+from fitcheck.model.validation import (
+    FoldErrors,
+    folds_of,
+    held_out_errors,
+    k_fold,
+    leave_one_out,
+    splits_of,
+)
 from fitcheck.notes import Note, counted
 
+_MOST_REFITTED_ROWS, _USUAL_FOLDS = 2_000_000, 10
 Figures = dict[str, float | None]
 """Fields of a model."""
 
@@ -47,26 +55,37 @@ def validate(study: Study, fits: Sequence[Fit], errors: Sequence[FoldErrors] = (
     return Validation(figures, TestRows(len(study.test_rows)), (*notes, *test_notes))
 
 
-def folds_for(study: Study, most: int | None = None) -> Iterator[Fold]:
-    cv, structure = study.options.cv, study.structure
-    count = cv if isinstance(cv, int) else structure.cluster_count or study.qr.n
-    return folds_of(study.qr.design, structure.folds(min(count, most or count)))
+def fold_count(study: Study, most: int | None = None) -> int:
+    """With absorbed labels each fold is a new fit, so very many clusters go in ten folds."""
+    cv, units = study.options.cv, study.structure.unit_count
+    if cv == "loo" and study.qr.design.factors and units * study.qr.n > _MOST_REFITTED_ROWS:
+        most = _USUAL_FOLDS
+    count = cv if isinstance(cv, int) else units
+    return min(count, most or count)
 
 
 def _cross_validated(study: Study, fits: Sequence[Fit]) -> list[FoldErrors]:
-    if study.options.cv == "loo" and not study.structure.cluster:
+    if study.options.cv == "loo" and not study.structure.unit:
         return leave_one_out(fits)
-    return k_fold(fits, folds_for(study))
+    folds = study.structure.folds(fold_count(study))
+    if not study.qr.design.factors:
+        return k_fold(fits, folds_of(study.qr.design, folds))
+    by_fold = [
+        [held_out_errors(fit, held) for fit in fits_of(qr, [fit.terms for fit in fits])]
+        for qr, held in splits_of(study.qr, study.plan.terms, folds)
+    ]
+    return [sum(errors, FoldErrors()) for errors in zip(*by_fold, strict=True)]
 
 
 def _fold_notes(study: Study, new_labels: int) -> Iterator[Note]:
-    cluster, time = study.structure.cluster, study.structure.time
-    if cluster:
-        yield Note("folds", f"Each fold holds whole clusters of {cluster.name}.")
-    elif time and study.options.cv != "loo":
+    structure, count = study.structure, fold_count(study)
+    if structure.unit:
         yield Note(
-            "folds", f"Each fold is a stretch of {time.name}; --time none shuffles the rows."
+            "folds", f"Each of {count:,} folds holds whole clusters of {structure.unit.name}."
         )
+    elif structure.time and study.options.cv != "loo":
+        message = f"Each fold is a stretch of {structure.time.name}; --time none shuffles the rows."
+        yield Note("folds", message)
     if new_labels:
         yield Note(
             "unseen_labels",
@@ -77,8 +96,9 @@ def _fold_notes(study: Study, new_labels: int) -> Iterator[Note]:
 
 @np.errstate(over="ignore", invalid="ignore")
 def _tested(frame: Frame, fits: Sequence[Fit]) -> tuple[list[Figures], list[Note]]:
-    design, actual = fits[0].qr.design.on(frame), frame.of(frame.target)
-    found = [accuracy_of(actual, fit.predict(design)[0]) for fit in fits]
+    designs = {qr: qr.design.on(frame) for qr in {fit.qr for fit in fits}}
+    design, actual = designs[fits[0].qr], frame.of(frame.target)
+    found = [accuracy_of(actual, fit.predict(designs[fit.qr])[0]) for fit in fits]
     notes = []
     if unseen := int(np.any([rows for _, rows in design.unseen()], axis=0).sum()):
         message = (

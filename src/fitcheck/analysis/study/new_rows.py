@@ -10,7 +10,6 @@ import pyarrow as pa
 
 from fitcheck.analysis.study.recipe import Made, Recipe, columns_in, make
 from fitcheck.errors import FitcheckError
-from fitcheck.model.evaluation import evaluate
 from fitcheck.notes import Note, quoted
 from fitcheck.reading.column import Column
 from fitcheck.reading.options import Lines, Settings
@@ -40,29 +39,24 @@ def _without_line_options(hint: str) -> str:
 
 def made_like(first: Made, reader: Reader, needs_target: bool) -> Made:
     """A prediction can do without the target, the weights and the filters."""
-    recipe = replace(first.recipe, finds_time=False)
+    recipe = replace(first.recipe, finds_time=False, clusters=())
     if not recipe.has_lags:  # nothing else depends on the order of new rows
-        recipe = replace(recipe, time=None, cluster=None)
+        recipe = replace(recipe, time=None, series=None)
     absent = set() if needs_target else _dispensable(recipe, first.table, reader)
     filters = tuple(each for each in recipe.filters if absent.isdisjoint(columns_in([each])))
     recipe = replace(recipe, filters=filters, weights=None if needs_target else recipe.weights)
     table = _read_like(first.table, reader, columns_in(recipe.variables), absent)
-    if not recipe.has_lags:
-        made = replace(make(recipe, table), notes=())
-    elif (
-        recipe.time and evaluate(recipe.time, table).range[0] > first.columns[recipe.time].range[1]
-    ):
-        made = _resumed(recipe, first.table, table)
-    else:
+    made = replace(make(recipe, table), notes=())
+    if recipe.has_lags:
         message = "Lags start afresh, as no time shows these rows to follow on."
-        made = replace(make(recipe, table), notes=(Note("lags_afresh", message),))
+        made = _resumed(made, first) or replace(made, notes=(Note("lags_afresh", message),))
     columns = {each: own.coded_as(first.columns[each]) for each, own in made.columns.items()}
     return replace(made, columns=columns)
 
 
 def _dispensable(recipe: Recipe, first: Table, reader: Reader) -> set[int]:
     """The columns that the new rows lack, and that a prediction needs at most from the past."""
-    inputs = [*recipe.features, *filter(None, [recipe.time, recipe.cluster])]
+    inputs = [*recipe.features, *filter(None, [recipe.time, recipe.series])]
     needed = set(columns_in(inputs)) - set(columns_in([recipe.target]))
     needed.update(columns_in(inputs, lagged=False))
     lacking = (key for key, each in first.columns.items() if not reader.names.matches(each.name))
@@ -86,14 +80,24 @@ def _read_like(first: Table, reader: Reader, keys: list[int], absent: set[int]) 
     return replace(table, columns={key: columns[key].coded_as(first.columns[key]) for key in keys})
 
 
-def _resumed(recipe: Recipe, first: Table, new: Table) -> Made:
-    """Lags are worked out on both tables, end to end."""
-    columns = {key: _joined(first.columns[key], column) for key, column in new.columns.items()}
-    places = replace(new.places, lines=np.concatenate([first.places.lines, new.places.lines]))
-    both = make(recipe, replace(new, columns=columns, places=places))
-    rows = np.arange(len(first), len(places.lines))
-    note = Note("lags_resumed", "Lags go on from the end of the first file.")
-    return Made(recipe, new, {each: own.take(rows) for each, own in both.columns.items()}, (note,))
+def _resumed(new: Made, first: Made) -> Made | None:
+    """Lags are worked out on both tables, end to end, unless they have a time in common."""
+    recipe, table = new.recipe, new.table
+    if not (time := recipe.time):
+        return None
+    if new.columns[time].range[0] - first.columns[time].range[1] > first.reach:
+        return None
+    columns = {key: _joined(first.table.columns[key], own) for key, own in table.columns.items()}
+    places = replace(table.places, lines=np.r_[first.table.places.lines, table.places.lines])
+    try:
+        both = make(recipe, replace(table, columns=columns, places=places))
+    except FitcheckError:  # each table was sound alone, so their times repeat
+        return None
+    rows = np.arange(len(first.table), len(places.lines))
+    note = Note("lags_resumed", "Lags reach back into the first file.")
+    return Made(
+        recipe, table, {each: own.take(rows) for each, own in both.columns.items()}, (note,)
+    )
 
 
 def _joined(first: Column, new: Column) -> Column:

@@ -8,12 +8,13 @@ from typing import Any, Literal, cast
 
 from fitcheck.errors import FitcheckError, one_of, whole_number
 from fitcheck.model.covariance import ErrorKind
-from fitcheck.notes import quoted
+from fitcheck.notes import counted, quoted
 from fitcheck.reading.options import ReadOptions, Settings, as_texts
 from fitcheck.reading.table import Data
 
 MAX_FOLDS = 1_000
 MAX_LAGS = 10_000
+_MOST_SERIES = 5
 _CHOSEN_ERRORS: tuple[ErrorKind, ...] = ("classical", "hc1", "hc3", "hac")
 
 
@@ -23,7 +24,8 @@ class ShapeOptions(ReadOptions, total=False):
     define: str | Iterable[str] | dict[str, str] | None
     where: str | Iterable[str] | None
     time: str | None
-    cluster: str | None
+    cluster: str | Iterable[str] | None
+    series: str | Iterable[str] | None
 
 
 class ModelOptions(ShapeOptions, total=False):
@@ -63,7 +65,8 @@ class Options:
     define: tuple[str, ...]
     where: tuple[str, ...]
     time: str | None
-    cluster: str | None
+    cluster: tuple[str, ...]
+    series: tuple[str, ...]
     weights: str | None
     intercept: bool
     gaps: str | None
@@ -77,7 +80,8 @@ class Options:
     @property
     def texts(self) -> list[str]:
         """What was typed to name columns."""
-        return [*self.define, *self.where, *filter(None, [self.time, self.cluster, self.weights])]
+        single = filter(None, [self.time, self.weights])
+        return [*self.define, *self.where, *self.cluster, *self.series, *single]
 
 
 def checked(options: ShapeOptions, allowed: Any = FitOptions) -> Options:
@@ -94,7 +98,8 @@ def checked(options: ShapeOptions, allowed: Any = FitOptions) -> Options:
         define=_definitions(given.get("define")),
         where=as_texts(given.get("where")),
         time=_one_column("--time", given.get("time")),
-        cluster=_one_column("--cluster", given.get("cluster")),
+        cluster=_columns("--cluster", given.get("cluster"), 2),
+        series=_columns("--series", given.get("series"), _MOST_SERIES),
         weights=_one_column("--weights", given.get("weights")),
         intercept=bool(given.get("intercept", True)),
         gaps=one_of("--gaps", given.get("gaps"), ("drop", "fill")),
@@ -114,9 +119,16 @@ def _definitions(value: object) -> tuple[str, ...]:
 
 
 def _one_column(option: str, value: object) -> str | None:
-    if len(texts := as_texts(value)) > 1:
-        raise FitcheckError(f"{option} is not a column's name.", "Add the values as a column.")
-    return texts[0] if texts else None
+    return next(iter(_columns(option, value, 1)), None)
+
+
+def _columns(option: str, value: object, most: int) -> tuple[str, ...]:
+    if len(texts := tuple(dict.fromkeys(as_texts(value)))) > most:
+        raise FitcheckError(
+            f"{option} takes at most {counted(most, 'column')}, by name.",
+            "If these are the values, add them to the table as a column.",
+        )
+    return texts
 
 
 def _validation(cv: object) -> Literal["loo"] | int | None:
@@ -149,7 +161,7 @@ def _holdout(value: object) -> Holdout | None:
 def _errors(given: dict[str, Any]) -> ErrorKind:
     named = given.get("se")
     kind = one_of("--se", None if named is None else str(named).lower(), _CHOSEN_ERRORS)
-    has_clusters = given.get("cluster") is not None
+    has_clusters = bool(as_texts(given.get("cluster")))
     if given.get("robust"):
         if kind not in (None, "hc3"):
             raise FitcheckError(f"--robust contradicts --se {kind}.", "Give one.")
@@ -157,7 +169,7 @@ def _errors(given: dict[str, Any]) -> ErrorKind:
     if has_clusters and kind not in (None, "classical"):
         raise FitcheckError(
             f"--cluster contradicts --se {kind}.",
-            "Clustered errors are robust too: drop the other.",
+            "Clustered errors are robust too: drop one. For lags alone, use --series.",
         )
     if given.get("lags") is not None and kind != "hac":
         raise FitcheckError("--lags is for Newey-West errors.", "Add --se hac.")

@@ -109,7 +109,8 @@ def _other_terms(
     reader: Reader, table: Table, recipe: Recipe, scope: Scope
 ) -> tuple[list[Term], list[Note]]:
     """The file's columns and the defined ones, but for those that have another role."""
-    reserved = set(columns_in(filter(None, [recipe.target, recipe.weights, recipe.cluster])))
+    roles = [recipe.target, recipe.weights, *recipe.clusters, recipe.series]
+    reserved = set(columns_in(filter(None, roles)))
     free = {key: column for key, column in table.columns.items() if key not in reserved}
     reasons = {key: unusable(reader, key, column) for key, column in free.items()}
     rows = min(table.columns[key].count for key in columns_in([recipe.target]))

@@ -1,31 +1,33 @@
 """What the user typed about the rows, and the columns that it makes from a table."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from fitcheck.analysis.study.options import Options
+from fitcheck.analysis.study.order import (
+    likely_groups,
+    likely_times,
+    time_along,
+    times_in,
+    unclear_lag,
+)
 from fitcheck.arrays import Floats, Mask
 from fitcheck.errors import FitcheckError
 from fitcheck.model.evaluation import applied, evaluate, is_condition
-from fitcheck.model.terms.expression import OPERATIONS, Expression, column_node
+from fitcheck.model.terms.expression import OPERATIONS, Expression
+from fitcheck.model.terms.lists import split_list, terms_of
 from fitcheck.model.terms.parsing import define, parse
 from fitcheck.model.terms.term import Variable, variable_of
 from fitcheck.model.terms.tokens import Scope, require_column
-from fitcheck.model.timeline import Timeline, direction_of
+from fitcheck.model.timeline import Timeline
 from fitcheck.notes import Note, quoted
-from fitcheck.reading.cells import dates
-from fitcheck.reading.cells.shapes import Texts
 from fitcheck.reading.column import Column
 from fitcheck.reading.names import Names
 from fitcheck.reading.questions import way_to_numbers
 from fitcheck.reading.table import Reader, Table
-
-_COMPACT = re.compile(r"(19|20)\d{6}")
-_FIRST_ROWS, _ROWS_IN_ORDER = 5, 50
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,8 @@ class Recipe:
     features: tuple[Variable, ...] = ()
     filters: tuple[Variable, ...] = ()
     weights: Variable | None = None
-    cluster: Variable | None = None
+    clusters: tuple[Variable, ...] = ()
+    series: Variable | None = None
     time: Variable | None = None
     """As it was given, or as a lag needs it. Rows without it are left out."""
     finds_time: bool = False
@@ -46,9 +49,8 @@ class Recipe:
     @cached_property
     def essential(self) -> tuple[Variable, ...]:
         """Without these a row cannot be used, whatever is done about gaps in features."""
-        return tuple(
-            dict.fromkeys(filter(None, [self.target, self.weights, self.cluster, self.time]))
-        )
+        roles = [self.target, self.weights, *self.clusters, self.series, self.time]
+        return tuple(dict.fromkeys(filter(None, roles)))
 
     @cached_property
     def in_use(self) -> tuple[Variable, ...]:
@@ -77,6 +79,8 @@ class Made:
     table: Table
     columns: dict[Variable, Column]
     notes: tuple[Note, ...] = ()
+    reach: float = np.inf
+    """How soon after its last time new rows must start, for lags to go on."""
 
     @cached_property
     def verdicts(self) -> Floats:
@@ -109,13 +113,18 @@ def recipe_of(scope: Scope, options: Options, target: str, features: Iterable[Va
         return None if text is None else variable_in(scope, text)
 
     has_no_order = (options.time or "").lower() == "none" and not scope.has("none")
-    cluster = optional(options.cluster)
+    ways = [each for text in options.cluster for each in split_list(text, scope)]
+    if len(ways) > 2:
+        raise FitcheckError("--cluster takes at most 2 columns.", "For combinations, write a:b.")
+    series = [each for text in options.series for each in split_list(text, scope)]
+    series = series or (ways if len(ways) == 1 else [])
     return Recipe(
         target=variable_in(scope, target),
         features=tuple(dict.fromkeys(features)),
         filters=tuple(variable_in(scope, text) for text in options.where),
         weights=optional(options.weights),
-        cluster=cluster and _as_labels(cluster),
+        clusters=tuple(dict.fromkeys(_groups(scope, [text]) for text in ways)),
+        series=_groups(scope, series) if series else None,
         time=None if has_no_order else optional(options.time),
         finds_time=options.time is None,
         fills_gaps=options.gaps == "fill",
@@ -128,22 +137,26 @@ def columns_in(variables: Iterable[Variable], lagged: bool = True) -> list[int]:
 
 
 def read_for(recipe: Recipe, reader: Reader) -> Table:
-    """The recipe's columns, and any dates along which the rows may run."""
-    in_any_order = recipe.has_lags or bool(recipe.filters)
-    times = _likely_dates(reader, in_any_order) if recipe.finds_time else ()
-    return reader.read({*columns_in(recipe.variables), *times})
+    """The recipe's columns, and those that may order or group the rows."""
+    used = columns_in(recipe.variables)
+    times = likely_times(reader) if recipe.finds_time else []
+    groups = likely_groups(reader, [*used, *times]) if recipe.has_lags else []
+    return reader.read(used, spare=[*times, *groups])
 
 
 def make(recipe: Recipe, table: Table) -> Made:
+    series = evaluate(recipe.series, table) if recipe.series else None
     if recipe.has_lags and recipe.finds_time:
-        recipe = replace(recipe, time=_time_for_lags(table), finds_time=False)
-    roles = {each: evaluate(each, table) for each in filter(None, [recipe.time, recipe.cluster])}
-    time, series = (each and roles[each] for each in (recipe.time, recipe.cluster))
+        recipe = replace(recipe, time=_time_for_lags(table, series), finds_time=False)
+    time = evaluate(recipe.time, table) if recipe.time else None
     if recipe.time and time and time.kind == "labels":
         require_numbers(time, recipe.time, "time")
-    timeline = Timeline(time, series, table.places) if recipe.has_lags else None
-    others = (each for each in recipe.variables if each not in roles)
-    columns = roles | {each: evaluate(each, table, timeline, recipe.seed) for each in others}
+    timeline = _timeline(recipe, table, time, series) if recipe.has_lags else None
+    known = {recipe.time: time, recipe.series: series}
+    columns = {
+        each: known.get(each) or evaluate(each, table, timeline, recipe.seed)
+        for each in recipe.variables
+    }
     for each in recipe.filters:
         if not is_condition(columns[each]):
             raise FitcheckError(
@@ -151,7 +164,9 @@ def make(recipe: Recipe, table: Table) -> Made:
             )
     if recipe.weights:
         require_numbers(columns[recipe.weights], recipe.weights, "weights column")
-    return Made(recipe, table, columns, tuple(timeline.notes()) if timeline else ())
+    if not timeline:
+        return Made(recipe, table, columns)
+    return Made(recipe, table, columns, tuple(timeline.notes()), timeline.reach)
 
 
 def require_numbers(column: Column, variable: Variable, role: str) -> None:
@@ -170,48 +185,29 @@ def require_numbers(column: Column, variable: Variable, role: str) -> None:
         )
 
 
-def time_along(table: Table, rows: Mask | slice) -> Variable | None:
-    """The first column of dates along which these rows run, up or down."""
-    for position, column in table.columns.items():
-        is_sound = column.kind == "date" and not column.problem
-        if is_sound and direction_of(column.values[rows]) in ("rising", "falling"):
-            return variable_of(column_node(position, column.name))
-    return None
-
-
-def _time_for_lags(table: Table) -> Variable | None:
-    """A lag cannot go on beside dates that run neither way."""
-    dated = [column for column in table.columns.values() if column.kind == "date"]
-    if (time := time_along(table, slice(None))) or not dated:
+def _time_for_lags(table: Table, series: Column | None) -> Variable | None:
+    """A lag cannot go on beside times that run neither way."""
+    times = [
+        each for each in times_in(table).values() if each.range[0] < each.range[1] or each.problem
+    ]
+    if (time := time_along(table, slice(None), series)) or not times:
         return time
-    name = quoted(dated[0].name)
-    raise dated[0].problem or FitcheckError(
-        f"The dates in {name} are out of order, so it is not clear which row a lag takes.",
-        f"Give --time {name} to go by them, with --cluster if there are several series, or "
-        "--time none to take the row above.",
-    )
+    problem = f"{quoted(times[0].name)} is out of order, so it is not clear which row a lag takes."
+    raise times[0].problem or unclear_lag(problem, table, times[0], series)
 
 
-def _likely_dates(reader: Reader, in_any_order: bool) -> Iterator[int]:
-    """The columns that start with dates. Unless `in_any_order`, those must start in order."""
-    rows = reader.source.first_rows()[:_ROWS_IN_ORDER]
-    for position in range(len(reader.names.all)):
-        first = [row[position] for row in rows[:_FIRST_ROWS] if position < len(row)]
-        if any(map(_COMPACT.fullmatch, first)):
-            yield position
-        elif any(map(dates.looks_like_date, first)):
-            cells = [row[position] for row in rows if position < len(row)]
-            if in_any_order or _may_be_in_order(cells):
-                yield position
+def _timeline(recipe: Recipe, table: Table, time: Column | None, series: Column | None) -> Timeline:
+    timeline = Timeline(time, series, len(table))
+    if recipe.time and time and len(timeline.repeats):
+        name, place = recipe.time.name, table.places.of(timeline.repeats.min())
+        within = f" within one {series.name}" if series else ""
+        problem = f"{quoted(name)} repeats{within} on {place}, so a lag is ambiguous."
+        raise unclear_lag(problem, table, replace(time, name=name), series)
+    return timeline
 
 
-def _may_be_in_order(cells: Sequence[str]) -> bool:
-    readings = dates.in_each_order(Texts.of(cells)).values()
-    most = max(np.isfinite(each.days).sum() for each in readings)
-    fitting = (each.days for each in readings if np.isfinite(each.days).sum() == most)
-    return any(direction_of(days) != "mixed" for days in fitting)
-
-
-def _as_labels(variable: Variable) -> Variable:
-    """Under its own name. As labels, long numbers keep all their digits."""
-    return variable._replace(expression=Expression("cat", (variable.expression,), 0, variable.name))
+def _groups(scope: Scope, texts: Sequence[str]) -> Variable:
+    """Each combination of some columns, which may also be typed as a:b."""
+    terms = [term for text in texts for term in terms_of(text, scope)[-1:]]
+    parts = tuple(variable.expression for term in terms for variable in term.variables)
+    return variable_of(Expression("groups", parts, 0, ":".join(term.name for term in terms)))

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 
 from fitcheck.analysis.study.new_rows import made_like, open_new
 from fitcheck.analysis.study.options import Holdout, Options
+from fitcheck.analysis.study.order import time_along
 from fitcheck.analysis.study.plan import Plan, Request, plan_for
-from fitcheck.analysis.study.recipe import Made, time_along
+from fitcheck.analysis.study.recipe import Made
 from fitcheck.analysis.study.selection import RowCounts, notes_on_reading, select
 from fitcheck.arrays import Floats, Ints
 from fitcheck.errors import FitcheckError
@@ -64,7 +65,7 @@ def study_of(data: Data, request: Request, options: Options) -> Study:
 
 def studied(plan: Plan, made: Made, options: Options) -> Study:
     selection = select(made, minds_gaps=options.gaps is None)
-    structure = _structure(made, selection.rows)
+    structure = _structure(made, selection.rows, options)
     notes, test_rows = [], None
     if options.holdout:
         structure, test_rows, note = _held_out(structure, options.holdout)
@@ -74,7 +75,8 @@ def studied(plan: Plan, made: Made, options: Options) -> Study:
         replace(structure, frame=filling.filled(structure.frame)),
         plan.marked(filling),
     )
-    notes += [*_filling_notes(filling), *_cluster_notes(structure, options)]
+    errors = _errors(options, structure)
+    notes += [*_filling_notes(filling), *_cluster_notes(structure, options, errors)]
     notes += [*notes_on_reading(made), *plan.notes, *selection.notes]
     qr = qr_of(structure.frame, plan.terms, options.intercept)
     rows = replace(selection.counts, used=qr.n)
@@ -83,18 +85,27 @@ def studied(plan: Plan, made: Made, options: Options) -> Study:
         test_rows, test_notes = _rows_to_test(options.test, made, options)
         notes += test_notes
     test_rows = None if test_rows is None else filling.filled(test_rows)
-    errors = _errors(options, structure)
+    notes += _absorbed_notes(qr, plan, errors)
     return Study(options, plan, made, filling, qr, structure, errors, test_rows, rows, tuple(notes))
 
 
-def _structure(made: Made, rows: Ints) -> Structure:
+def _structure(made: Made, rows: Ints, options: Options) -> Structure:
     recipe = made.recipe
     frame, time = Frame(made.columns, rows, recipe.target, recipe.weights), recipe.time
-    if recipe.finds_time and (time := time_along(made.table, made.passes)):
+    series = made.columns[recipe.series] if recipe.series else None
+    if recipe.finds_time and (time := time_along(made.table, made.passes, series)):
         frame = frame.with_columns({time: evaluate(time, made.table)})
     if time and direction_of(frame.of(time)) == "level":
         time = None
-    return Structure(frame, recipe.seed, recipe.cluster, time, recipe.has_lags)
+    return Structure(
+        frame,
+        recipe.seed,
+        recipe.clusters,
+        time,
+        recipe.series,
+        bool(options.series),
+        recipe.has_lags,
+    )
 
 
 def _held_out(structure: Structure, holdout: Holdout) -> tuple[Structure, Frame, Note]:
@@ -104,8 +115,8 @@ def _held_out(structure: Structure, holdout: Holdout) -> tuple[Structure, Frame,
     if is_held.all():
         raise FitcheckError(f"--holdout takes all {rows}.", "Leave some to fit: give fewer.")
     message = f"Held out {rows} at random; --seed picks others."
-    if structure.cluster:
-        message = f"Held out {rows}, in whole clusters of {structure.cluster.name}."
+    if structure.unit:
+        message = f"Held out {rows}, in whole clusters of {structure.unit.name}."
     elif structure.is_in_order:
         message = (
             f"Held out the last {rows}{f' by {structure.time.name}' if structure.time else ''}."
@@ -124,22 +135,23 @@ def _rows_to_test(data: Data, first: Made, options: Options) -> tuple[Frame, lis
 
 
 def _errors(options: Options, structure: Structure) -> Errors:
-    if structure.cluster and structure.cluster_count < 2 and options.errors == "cluster":
-        raise FitcheckError(
-            f"All rows are in one cluster of {quoted(structure.cluster.name)}.",
-            "Clustered errors need several: leave out --cluster.",
-        )
+    if options.errors == "cluster":
+        for variable, codes in zip(structure.clusters, structure.cluster_codes, strict=True):
+            if not codes.any():
+                raise FitcheckError(
+                    f"All rows are in one cluster of {quoted(variable.name)}.",
+                    "Clustered errors need several: leave it out of --cluster.",
+                )
+        return Errors("cluster", 0, structure.cluster_codes)
     if options.errors != "hac":
         return Errors(options.errors)
-    if structure.time and structure.times_repeat:
+    periods = (structure.periods,) if structure.times_repeat else ()
+    count = int(periods[0].max()) + 1 if periods else len(structure.frame)
+    if options.lags and options.lags >= count:
         raise FitcheckError(
-            f"Newey-West errors need one row for each time, but {structure.time.name} repeats.",
-            "For several series give --cluster instead, or --time none to go by the rows.",
+            f"--lags {options.lags} is too many for {count:,} times.", "Give fewer."
         )
-    rows = len(structure.frame)
-    if options.lags and options.lags >= rows:
-        raise FitcheckError(f"--lags {options.lags} is too many for {rows:,} rows.", "Give fewer.")
-    return Errors("hac", usual_lags(rows) if options.lags is None else options.lags)
+    return Errors("hac", usual_lags(count) if options.lags is None else options.lags, periods)
 
 
 def _filling_notes(filling: Filling) -> Iterator[Note]:
@@ -150,15 +162,28 @@ def _filling_notes(filling: Filling) -> Iterator[Note]:
         )
 
 
-def _cluster_notes(structure: Structure, options: Options) -> Iterator[Note]:
-    if options.time and structure.times_repeat and not structure.cluster:
-        message = f"{options.time} repeats. If the rows are several series, name them in --cluster."
+def _cluster_notes(structure: Structure, options: Options, errors: Errors) -> Iterator[Note]:
+    if options.time and structure.times_repeat and not (structure.series or errors.groups):
+        message = f"{options.time} repeats. If the rows are several series, name them in --series."
         yield Note("repeated_times", message)
-    if options.errors == "cluster" and structure.cluster_count < _FEW_CLUSTERS:
-        yield Note(
-            "few_clusters",
-            f"With only {structure.cluster_count} clusters, clustered errors tend to be too small.",
-        )
+    if 0 < errors.group_count < _FEW_CLUSTERS:
+        groups = counted(errors.group_count, "cluster" if errors.kind == "cluster" else "period")
+        yield Note("few_clusters", f"With only {groups}, these errors tend to be too small.")
+
+
+def _absorbed_notes(qr: QR, plan: Plan, errors: Errors) -> Iterator[Note]:
+    """With what is used where no exact figure can be had."""
+    if not (terms := list(filter(qr.absorbs, plan.terms))):
+        return
+    sizes = (f"{t.name} ({len(qr.design.factors[t.ascending[0]]):,} labels)" for t in terms)
+    message = f"Absorbed {listed(sizes)}: fitted in full, but without coefficients"
+    message += "." if errors.kind == "classical" else ", and tested by the classical F."
+    most = max(sum(map(qr.absorbs, model)) for model in plan.models.values())
+    if most > 1:
+        message += " Leverage takes their labels to be evenly crossed."
+    if most > 2:
+        message += " Their degrees of freedom are counted by pairs, and may be a little high."
+    yield Note("absorbed", message)
 
 
 def _check_size(qr: QR, structure: Structure, rows: RowCounts, options: Options) -> None:
@@ -169,7 +194,7 @@ def _check_size(qr: QR, structure: Structure, rows: RowCounts, options: Options)
             f"{counted(qr.n, 'row')} used, so there is nothing to explain.{gaps}",
             "Choose a target that varies, or supply more rows.",
         )
-    cv, clusters = options.cv, structure.cluster_count
-    if cv and (2 if cv == "loo" else cv) > (clusters or qr.n):
-        units = counted(clusters, "cluster") if clusters else counted(qr.n, "row")
+    if (cv := options.cv) and (2 if cv == "loo" else cv) > structure.unit_count:
+        unit = "cluster" if structure.unit else "period" if structure.is_panel else "row"
+        units = counted(structure.unit_count, unit)
         raise FitcheckError(f"{units} cannot make {cv} folds.", "Give fewer, or --cv loo.")

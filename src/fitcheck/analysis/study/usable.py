@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from fitcheck.errors import FitcheckError
-from fitcheck.limits import MAX_LABELS
+from fitcheck.model.absorption import MANY_LABELS
 from fitcheck.notes import quoted
 from fitcheck.reading.column import Column
 from fitcheck.reading.questions import about_labels
@@ -57,13 +57,7 @@ def unpromising(column: Column, rows: int) -> str | None:
 
 def objection_to_labels(column: Column) -> FitcheckError | None:
     """Why a model cannot take a column's labels, even by name."""
-    name, count = quoted(column.name), len(column.labels)
-    if count > MAX_LABELS:
-        return FitcheckError(
-            f"Column {name} has more than the limit of {MAX_LABELS:,} labels.",
-            "Leave it out if it is an identifier or free text. Otherwise group its labels, or "
-            "write it as plain numbers.",
-        )
+    name = quoted(column.name)
     if _too_many(column) == "identifier or free text":
         return FitcheckError(
             f"Column {name} has a different label on nearly every row, such as "
@@ -75,8 +69,6 @@ def objection_to_labels(column: Column) -> FitcheckError | None:
 
 def _too_many(column: Column) -> str | None:
     labels, cells = len(column.labels), column.count
-    if labels > MAX_LABELS:
-        return "too many labels"
     if cells > 2 and labels > _NEARLY_ALL * cells:
         return "identifier or free text"
     return "most labels occur once" if cells >= _ENOUGH_CELLS and labels > _MOST * cells else None
@@ -84,8 +76,10 @@ def _too_many(column: Column) -> str | None:
 
 def _is_identifier(name: str, column: Column) -> bool:
     is_row_number = _ROW_NUMBER.fullmatch(name)
-    if column.kind == "labels" or not (is_row_number or _IDENTIFIER.fullmatch(name)):
+    if not (is_row_number or _IDENTIFIER.fullmatch(name)):
         return False
+    if column.kind == "labels":
+        return len(column.labels) > MANY_LABELS
     if column.kind == "date":  # eight digits may be a date by chance
         return bool(name) and not is_row_number
     values = column.values[~np.isnan(column.values)]

@@ -8,7 +8,7 @@ import numpy as np
 
 from fitcheck import metrics, progress
 from fitcheck.arrays import Floats, Ints
-from fitcheck.model.fit import fit_of
+from fitcheck.model.fit import Fit, fit_of
 from fitcheck.model.subsets.space import Space
 from fitcheck.model.terms.term import Term
 from fitcheck.tolerances import TIE
@@ -28,15 +28,17 @@ class Entry(NamedTuple):
     df: int
     members: Members
     perfect: bool
+    terms: tuple[Term, ...]
 
 
 class Ranking:
     """The best subset of each size and the best few of any size. Lower scores are better."""
 
     def __init__(
-        self, space: Space, by: Criterion, max_size: int, top: int, seconds: float
+        self, space: Space, whole: Fit, by: Criterion, max_size: int, top: int, seconds: float
     ) -> None:
-        self.space, self._by, self._top = space, by, top
+        """`whole` has every candidate, of this space and of any other."""
+        self.space, self._whole, self._by, self._top = space, whole, by, top
         self.max_size = max_size
         self.best: dict[int, Entry] = {}
         self.leaders: list[Entry] = []
@@ -56,12 +58,11 @@ class Ranking:
 
     def scores(self, rss: Floats, df: Ints) -> Floats:
         """A rising function of the criterion, for shares of RSS and added degrees of freedom."""
-        full = self.space.full
+        whole, base = self._whole, self.space.base
         if self._by == "cp":
-            variance = full.rss / full.df_resid / self.space.base.rss
-            misfit = rss / (variance * self.space.qr.n)
+            misfit = rss * (base.rss / (whole.rss / whole.df_resid * base.qr.n))
         else:
-            misfit = np.log(np.maximum(rss, _TINY))
+            misfit = np.log(np.maximum(rss * (base.rss / base.qr.tss), _TINY))
         scores: Floats = misfit + self._penalties.take(df, mode="clip")
         return scores
 
@@ -92,7 +93,7 @@ class Ranking:
         space, chosen = self.space, list(members)
         if np.delete(space.needs[chosen], chosen, axis=1).any():
             return None
-        fit = fit_of(space.qr, self.terms(members))
+        fit = fit_of(space.qr, terms := self.terms(members))
         df = fit.rank - space.base.rank
         if fit.df_resid < 1:
             return None
@@ -104,14 +105,14 @@ class Ranking:
         score = float(self.scores(np.array(share), np.array(df)))
         if score == np.inf:
             return None
-        return Entry(round(score / TIE) * TIE, df, members, perfect=fit.rss == 0)
+        return Entry(round(score / TIE) * TIE, fit.parameters, members, fit.rss == 0, tuple(terms))
 
     def _penalty(self, df: int) -> float:
         """The criterion at a fixed RSS, which is all that depends on the degrees of freedom."""
-        qr, k = self.space.qr, self.space.base.rank + df
+        qr, k = self.space.qr.plain, self.space.base.parameters + df
         n = qr.n
         adjusted = metrics.adjusted_r2(0, n, k - qr.intercept, qr.intercept)
-        if adjusted is None or k > self.space.full.rank:
+        if adjusted is None or k > self.space.full.parameters:
             return np.inf
         if self._by == "adj-r2":
             return float(np.log(1 - adjusted))

@@ -1,23 +1,37 @@
 """One whole search: good subsets first, by adding, dropping or swapping, and then the proof."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
 from fitcheck import metrics
 from fitcheck.arrays import Floats, Ints
+from fitcheck.errors import FitcheckError
 from fitcheck.model.covariance import f_p_value
 from fitcheck.model.fit import Fit, fit_of
 from fitcheck.model.qr import QR
 from fitcheck.model.subsets.proof import prove
-from fitcheck.model.subsets.ranking import Criterion, Members, Ranking
+from fitcheck.model.subsets.ranking import Criterion, Entry, Members, Ranking
 from fitcheck.model.subsets.space import Space
-from fitcheck.model.terms.term import Term
+from fitcheck.model.terms.term import Term, with_parts
+from fitcheck.notes import listed
 from fitcheck.tolerances import RIDGE
 
 _CHANCE = 0.025
 _LEAST_SECONDS = 1
+_MOST_ABSORBED = 4
+
+
+@dataclass(frozen=True)
+class Found:
+    """`best` has the best subset of each size, and `leaders` the best few of any size."""
+
+    best: Mapping[int, Sequence[Term]]
+    leaders: Sequence[Sequence[Term]]
+    is_exact: bool
+    tried: Collection[Term]
 
 
 @dataclass(frozen=True)
@@ -29,33 +43,64 @@ class Query:
     by: Criterion
     max_size: int | None
 
-    def run(self, space: Space, top: int, seconds: float) -> tuple[Ranking, bool]:
-        """The ranking, and whether it is proved."""
-        ranking = Ranking(space, self.by, self._room(space), top, seconds)
-        grow(ranking)
-        polish(ranking, share=0.5)
-        is_exact = not ranking.max_size or (not ranking.past(0.9) and prove(ranking, share=0.9))
-        if not is_exact:
-            polish(ranking, share=1)
-            _prune(ranking)
-        return ranking, is_exact
+    def run(self, qr: QR, top: int, seconds: float) -> Found:
+        """Each choice of absorbed features is a search of its own."""
+        spaces, whole = list(self._spaces(qr)), fit_of(qr, self.features)
+        rankings, proofs = [], []
+        for space in spaces:
+            ranking = Ranking(space, whole, self.by, self._room(space), top, seconds / len(spaces))
+            rankings.append(ranking)
+            proofs.append(_fill(ranking))
+        by_size = sorted((e for each in rankings for e in each.best.values()), key=_merit)
+        best = {len(entry.terms): entry.terms for entry in reversed(by_size)}
+        leaders = sorted((entry for each in rankings for entry in each.leaders), key=_merit)
+        tried = {term for space in spaces for term in [*space.free, *space.keep]}
+        return Found(best, [entry.terms for entry in leaders[:top]], all(proofs), tried)
 
-    def space(self, qr: QR) -> Space:
-        return Space(qr, self.features, self.keep)
+    def _spaces(self, qr: QR) -> Iterator[Space]:
+        forced = with_parts(self.keep, self.features)
+        optional = [term for term in self.features if qr.absorbs(term) and term not in forced]
+        if len(optional) > _MOST_ABSORBED:
+            raise FitcheckError(
+                f"A search can choose among at most {_MOST_ABSORBED} features of very many labels.",
+                f"Leave out or --keep some of {listed(term.name for term in optional)}.",
+            )
+        for size in range(len(optional) + 1):
+            for chosen in combinations(optional, size):
+                keep = with_parts([*forced, *chosen], self.features)
+                left_out = set(optional) - set(chosen)
+                if left_out.isdisjoint(keep) and len(keep) <= (self.max_size or len(keep)):
+                    yield Space(qr, [t for t in self.features if t not in left_out], keep)
 
     def _room(self, space: Space) -> int:
         """The most features that a subset can add to the kept ones."""
-        room = min(space.full.rank, space.qr.n - 1) - space.base.rank if space.base.rss else 0
+        most = min(space.full.parameters, space.qr.n - 1)
+        room = most - space.base.parameters if space.base.rss else 0
         wanted = room if self.max_size is None else self.max_size - len(space.keep)
         return max(0, min(len(space.free), room, wanted))
 
 
-def beats_chance(space: Space) -> bool:
+def _merit(entry: Entry) -> tuple[float, int]:
+    return entry.score, entry.df
+
+
+def _fill(ranking: Ranking) -> bool:
+    """Returns whether the ranking is proved."""
+    grow(ranking)
+    polish(ranking, share=0.5)
+    is_exact = not ranking.max_size or (not ranking.past(0.9) and prove(ranking, share=0.9))
+    if not is_exact:
+        polish(ranking, share=1)
+        _prune(ranking)
+    return is_exact
+
+
+def beats_chance(whole: Fit) -> bool:
     """By the F test of all features, or by Bonferroni's for the best single one."""
-    if _p_value(space.full) < _CHANCE:
+    if _p_value(whole) < _CHANCE:
         return True
-    singles = (fit_of(space.qr, [term]) for term in space.features)
-    return any(_p_value(fit) * len(space.features) < _CHANCE for fit in singles)
+    singles = (fit_of(whole.qr, [term]) for term in whole.terms)
+    return any(_p_value(fit) * len(whole.terms) < _CHANCE for fit in singles)
 
 
 def _p_value(fit: Fit) -> float:

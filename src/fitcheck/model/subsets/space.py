@@ -22,16 +22,16 @@ class Space:
     """
 
     def __init__(self, qr: QR, features: Sequence[Term], keep: Sequence[Term]) -> None:
+        """`keep` holds any absorbed features, and the parts of all that it holds."""
+        qr = qr.for_terms(keep)
         parts = parts_of(features)
-        forced = {*keep, *(part for term in keep for part in parts.get(term, []))}
-        self.qr, self.features = qr, features
-        self.keep = [term for term in features if term in forced]
+        self.qr, self.features, self.keep = qr, features, keep
         self.base = fit_of(qr, self.keep)
         self.full = fit_of(qr, features)
         added = {
             term: self._added_columns(term, parts.get(term, []))
             for term in features
-            if term not in forced
+            if term not in keep
         }
         self.free = [
             term

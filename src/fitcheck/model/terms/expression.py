@@ -25,7 +25,9 @@ class Expression(NamedTuple):
     column   `value` is its position in the table
     number   `value` is the number
     word     a label or a date, or else a mistake
-    lag      `value` is how many rows back
+    lag      `value` is how many steps back
+    adstock  `value` is the share that is carried over
+    groups   each combination of the arguments' values is a label
     in       the first argument is compared with each of the others
     noise    `value` numbers a seeded random column
     """
@@ -49,7 +51,7 @@ class Expression(NamedTuple):
 
     @property
     def has_lag(self) -> bool:
-        return any(node.operation == "lag" for node in self.nodes())
+        return any(node.operation in ("lag", "adstock") for node in self.nodes())
 
 
 def column_node(position: int, name: str) -> Expression:
@@ -145,8 +147,8 @@ OPERATIONS = {
     "not": Function(np.logical_not, "conditions"),
     "in": Function(lambda values, *choices: np.isin(values, choices)),
 }
-ALL_NAMES = (*FUNCTIONS, "lag", "diff", "poly")
-"""The last three are not worked out row by row, so the parser knows them itself."""
+ALL_NAMES = (*FUNCTIONS, "lag", "diff", "adstock", "poly")
+"""The last four are not worked out row by row, so the parser knows them itself."""
 
 
 def inverse_of(target: Expression) -> Inverse | None:

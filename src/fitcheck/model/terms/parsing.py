@@ -136,9 +136,14 @@ class _Converter:
         if name in FUNCTIONS and len(arguments) == FUNCTIONS[name].arguments:
             return Expression(name, arguments)
         if name in ("lag", "diff") and len(arguments) <= 2:
-            rows = self._rows_back(token, arguments[1:])
-            earlier = Expression("lag", arguments[:1], rows, f"lag({arguments[0].text})")
+            steps = self._steps_back(token, arguments[1:])
+            earlier = Expression("lag", arguments[:1], steps, f"lag({arguments[0].text})")
             return earlier if name == "lag" else Expression("-", (arguments[0], earlier))
+        if name == "adstock" and len(arguments) == 2:
+            if arguments[1].operation != "number" or arguments[1].value > 1:
+                problem = f"{quoted(arguments[1].text)} is not a share from 0 to 1"
+                raise mistake(self._text, token.start, problem, "Write it as in adstock(x,0.6).")
+            return Expression(name, arguments[:1], arguments[1].value)
         if name == "poly":
             hint = "Write it as a feature of its own, as in poly(x,3) or poly(x,3):g."
             raise mistake(self._text, token.start, "poly makes several columns", hint)
@@ -154,7 +159,7 @@ class _Converter:
         )
         raise mistake(self._text, token.start, f"there is no column or function '{name}'", hint)
 
-    def _rows_back(self, token: Token, given: tuple[Expression, ...]) -> int:
+    def _steps_back(self, token: Token, given: tuple[Expression, ...]) -> int:
         if not given:
             return 1
         count = given[0]

@@ -85,6 +85,12 @@ def parts_of(terms: Sequence[Term]) -> dict[Term, list[Term]]:
     return {whole: parts for whole, parts in found.items() if parts}
 
 
+def with_parts(terms: Sequence[Term], among: Sequence[Term]) -> list[Term]:
+    """Those `among` some terms that are these, or parts of these."""
+    wholes = [term for term in terms if not term.is_plain]
+    return [t for t in among if t in terms or any(map(t.is_part_of, wholes))]
+
+
 def parts_first(terms: Sequence[Term]) -> tuple[Term, ...]:
     """The user's order, except that a term waits for its parts."""
     if not (parts := parts_of(terms)):

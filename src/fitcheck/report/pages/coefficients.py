@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from fitcheck.analysis.compare import Comparison
-from fitcheck.analysis.results.models import STARS, Coefficient, Model, stars
+from fitcheck.analysis.results.models import INTERCEPT, STARS, Coefficient, Model, stars
 from fitcheck.report.document import Chart, Field, Grid, Series
 from fitcheck.report.pages.models import conditions, errors
 from fitcheck.report.text import fixed, r2_decimals, significant
@@ -13,15 +13,19 @@ _MOST_DRAWN = 25
 
 def side_by_side(result: Comparison) -> Grid:
     """A column for each model. A feature of many labels is one row that says "yes"."""
-    names = dict.fromkeys(each.term for model in result.models for each in model.coefficients)
-    shown = [name for name in names if name not in result.grouped]
-    groups = list(dict.fromkeys(result.grouped.values()))
+    groups = list(dict.fromkeys(name for model in result.models for name in model.fixed_effects))
+    every = (each for model in result.models for each in model.coefficients)
+    shown = list(dict.fromkeys(each.term for each in every if not each.is_fixed))
+    if groups and INTERCEPT in shown:
+        shown.remove(INTERCEPT)
     decimals = r2_decimals(model.r2 for model in result.models)
     summary: dict[str, Callable[[Model], str]] = {
         "Rows": lambda _: f"{result.rows.used:,}",
         "R²": lambda model: fixed(model.r2, decimals),
         "Adj. R²": lambda model: fixed(model.adj_r2, decimals),
     }
+    if groups:
+        summary["Within R²"] = lambda m: "" if m.within_r2 is None else fixed(m.within_r2, decimals)
     terms = [cell for name in shown for cell in (name, "")]
     fields = [Field("Term", [*terms, *groups, *summary])]
     for model in result.models:
@@ -45,7 +49,7 @@ def _cells(coefficient: Coefficient | None) -> tuple[str, str]:
 
 def coefficient_chart(coefficients: Sequence[Coefficient], title: str) -> list[Chart]:
     """In standard deviations, so that they share an axis. Of many, those with the largest t."""
-    known = [each for each in coefficients if each.beta and each.t]
+    known = [each for each in coefficients if each.beta and each.t and not each.is_fixed]
     strongest = sorted(known, key=lambda each: -abs(each.t or 0))[:_MOST_DRAWN]
     if not (drawn := [each for each in known if each in strongest]):
         return []

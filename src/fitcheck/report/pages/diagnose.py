@@ -54,6 +54,8 @@ def _answer(result: Diagnosis) -> str:
     figures = [f"R² {fixed(model.r2, decimals)}", adjusted(model)]
     if model.r2_low is not None:
         figures[0] += f" (95%: {fixed(model.r2_low, decimals)} to {fixed(model.r2_high, decimals)})"
+    if model.within_r2 is not None:
+        figures.append(f"within R² {fixed(model.within_r2, decimals)}")
     if result.cv:
         figures.append(f"cross-validated R² {fixed(model.cv_r2, decimals)}")
     if result.test:
@@ -108,8 +110,16 @@ def _doubts(result: Diagnosis) -> Grid:
 
 
 def _coefficients(result: Diagnosis) -> Grid:
-    rows = result.coefficients
-    references = listed((f"{name} from {label}" for name, label in result.references.items()), 20)
+    rows, many = (
+        [row for row in result.coefficients if not row.is_fixed],
+        result.model.fixed_effects,
+    )
+    pairs = (
+        f"{name} from {label}" for name, label in result.references.items() if name not in many
+    )
+    references = listed(pairs, 20)
+    captions = [f"Labels are measured from a reference: {references}."] if references else []
+    captions += [f"With an effect for each label of {listed(many)}."] if many else []
     return Grid(
         "Coefficients" if result.se == "classical" else f"Coefficients, with {errors(result)}",
         [
@@ -120,7 +130,7 @@ def _coefficients(result: Diagnosis) -> Grid:
             Field("95% from", [significant(row.low) for row in rows], numeric=True, spare=1),
             Field("to", [significant(row.high) for row in rows], numeric=True, spare=1),
         ],
-        caption=f"Labels are measured from a reference: {references}." if references else "",
+        caption=" ".join(captions),
     )
 
 

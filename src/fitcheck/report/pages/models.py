@@ -61,7 +61,8 @@ def errors(result: Judged) -> str:
     if result.se == "cluster":
         return f"errors clustered by {result.cluster}"
     if result.se == "hac":
-        return f"Newey-West errors with {counted(result.lags or 0, 'lag')}"
+        authors = "Driscoll-Kraay" if result.periods else "Newey-West"
+        return f"{authors} errors with {counted(result.lags or 0, 'lag')}"
     return "classical errors" if result.se == "classical" else f"{result.se.upper()} errors"
 
 

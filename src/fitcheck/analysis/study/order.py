@@ -1,0 +1,115 @@
+"""Finding the columns that order and group the rows, where the user has not named them."""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from itertools import chain, combinations
+
+import numpy as np
+import pandas as pd
+
+from fitcheck.arrays import Mask
+from fitcheck.errors import FitcheckError
+from fitcheck.model.terms.expression import column_node
+from fitcheck.model.terms.term import Variable, variable_of
+from fitcheck.model.timeline import direction_of
+from fitcheck.reading.cells import dates
+from fitcheck.reading.cells.kinds import is_word
+from fitcheck.reading.column import Column
+from fitcheck.reading.table import Reader, Table
+
+_YEAR = re.compile(
+    r"(f|fiscal|calendar|survey)?[ _.]?(year|yr)|jahr|jaar|ann[eé]e|an+o|año|år", re.IGNORECASE
+)
+_PART_OF_YEAR = re.compile(r"month|mo|mnth|quarter|qtr|week|day|hour|period", re.IGNORECASE)
+_IDENTIFIER = re.compile(r"(?i:(.*[ _.-])?(id|nr|no|code))|.*[a-z]I[dD]")
+_COMPACT = re.compile(r"(19|20)\d{6}")
+_FIRST_ROWS, _SAMPLE_ROWS = 5, 50
+_MOST_GROUPS = 8
+
+
+def likely_times(reader: Reader) -> list[int]:
+    """The columns that start with dates, or are named as a year."""
+    return [
+        position
+        for position, cells in enumerate(_first_cells(reader, _FIRST_ROWS))
+        if _YEAR.fullmatch(reader.names.all[position])
+        or any(_COMPACT.fullmatch(cell) or dates.looks_like_date(cell) for cell in cells)
+    ]
+
+
+def likely_groups(reader: Reader, taken: Sequence[int]) -> list[int]:
+    """A few columns that start with words or whole numbers. Ids and words come first."""
+    ranks = {}
+    for position, cells in enumerate(_first_cells(reader, _SAMPLE_ROWS)):
+        is_whole = all(re.fullmatch(r"-?\d*(\.0)?|NA", cell) for cell in cells)
+        if position not in taken and any(cells) and (is_whole or any(map(is_word, cells[:3]))):
+            is_named = _IDENTIFIER.fullmatch(reader.names.all[position])
+            ranks[position] = (not is_named, is_whole)
+    return sorted(ranks, key=ranks.__getitem__)[:_MOST_GROUPS]
+
+
+def times_in(table: Table) -> dict[Variable, Column]:
+    """Its dates, and then its years."""
+    dated = {key: each for key, each in table.columns.items() if each.kind == "date"}
+    years = {
+        key: each
+        for key, each in table.columns.items()
+        if _YEAR.fullmatch(each.name) and each.kind == "number" and each.is_whole
+    }
+    found = (dated | years).items()
+    return {variable_of(column_node(key, each.name)): each for key, each in found}
+
+
+def groups_in(table: Table) -> dict[Variable, Column]:
+    """Its labels and whole numbers."""
+    return {
+        variable_of(column_node(key, each.name)): each if each.digits is None else each.as_labels()
+        for key, each in table.columns.items()
+        if each.kind in ("labels", "number") and not each.problem and each.is_whole
+    }
+
+
+def time_along(table: Table, rows: Mask | slice, series: Column | None) -> Variable | None:
+    """The first of the times along which these rows run, up or down, or else each series."""
+    sound = {each: column for each, column in times_in(table).items() if not column.problem}
+    for within in [None, *([series.values[rows]] if series else [])]:
+        for variable, column in sound.items():
+            if direction_of(column.values[rows], within) in ("rising", "falling"):
+                return variable
+    return None
+
+
+def unclear_lag(problem: str, table: Table, time: Column, series: Column | None) -> FitcheckError:
+    """With the options under which each row has a time of its own."""
+    options = f"--time {shlex.quote(time.name)}"
+    if _tells_apart(time, [series] if series else []):
+        return FitcheckError(problem, f"Give {options} to go by them.")
+    if found := next(_series_for(time, table), None):
+        options += "".join(f" --series {shlex.quote(each.name)}" for each in found)
+        return FitcheckError(problem, f"Give {options}.")
+    hint = "No column tells several series apart. Give --time none to take the row above."
+    return FitcheckError(problem, hint)
+
+
+def _series_for(time: Column, table: Table) -> Iterator[Sequence[Column]]:
+    """The coarsest first. Beside a year, its months are no series."""
+    groups = (each for each in groups_in(table).values() if not _PART_OF_YEAR.fullmatch(each.name))
+    counts = {column: len(pd.unique(column.values)) for column in groups}
+    few = [each for each in counts if 1 < counts[each] <= len(table) / 2]
+    few.sort(key=counts.__getitem__)
+    choices = chain(combinations(few, 1), combinations(few[:_MOST_GROUPS], 2))
+    return (columns for columns in choices if _tells_apart(time, columns))
+
+
+def _tells_apart(time: Column, series: Sequence[Column]) -> bool:
+    """A series with one row for each time, on average, has no lags."""
+    rows = pd.DataFrame(np.column_stack([each.values for each in [time, *series]])).dropna()
+    has_lags = not series or rows.iloc[:, 1:].duplicated().mean() >= 0.5
+    return has_lags and not rows.duplicated().any()
+
+
+def _first_cells(reader: Reader, count: int) -> list[list[str]]:
+    rows = reader.source.first_rows()[:count]
+    positions = range(len(reader.names.all))
+    return [[row[position] for row in rows if position < len(row)] for position in positions]

@@ -1,0 +1,93 @@
+"""A lag goes by time."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import close, codes, ols, random_frame
+
+import fitcheck
+from fitcheck import FitcheckError
+
+CALENDARS = {
+    "days": pd.date_range("2024-01-01", periods=90),
+    "days across a clock change": pd.date_range("2024-03-01", periods=90, tz="Europe/Berlin"),
+    "weeks": pd.date_range("2024-01-01", periods=90, freq="W"),
+    "month ends": pd.date_range("2010-01-01", periods=90, freq="ME"),
+    "quarters": pd.date_range("1990-01-01", periods=90, freq="QS"),
+    "hours": pd.date_range("2024-01-01", periods=90, freq="h"),
+    "whole years": np.arange(1930, 2020),
+}
+
+
+def firms():
+    frame = random_frame(0, rows=120)
+    return frame.assign(firm=np.arange(120) // 20, year=2000 + np.arange(120) % 20)
+
+
+@pytest.mark.parametrize("calendar", CALENDARS)
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_missing_step_makes_a_gap(calendar, step):
+    frame = random_frame(0, rows=90).assign(year=CALENDARS[calendar])
+    frame.loc[[10, 40, 41, 42], ["a", "y"]] = np.nan
+    expected = ols(frame.assign(p=frame.a.shift(), q=frame.a.shift(12)), "pq")
+    result = fitcheck.compare(frame.dropna()[::step], "y", ["lag(a),lag(a,12)"])
+    assert (result.rows.used, result.models[0].r2) == close((expected.nobs, expected.rsquared))
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        pd.bdate_range("2024-01-01", periods=91).delete(30),
+        pd.to_datetime(np.random.default_rng(0).integers(1, 30, 90).cumsum(), unit="D"),
+    ],
+)
+def test_trading_days_and_irregular_times_follow_each_other(times):
+    frame = random_frame(0, rows=90).assign(day=times)
+    result = fitcheck.compare(frame, "y", ["lag(a)"])
+    assert result.models[0].r2 == close(ols(frame.assign(a=frame.a.shift()), "a").rsquared)
+    assert "uneven_steps" in codes(result)
+
+
+@pytest.mark.parametrize("days", [pd.date_range, pd.bdate_range])
+@pytest.mark.parametrize(("skipped", "blanks"), [(0, 0), (20, 1)])
+def test_a_lag_does_not_jump_into_later_rows(days, skipped, blanks):
+    frame = random_frame(0, rows=90).assign(day=days("2024-01-01", periods=90))
+    result = fitcheck.predict(frame[:50], "y", "lag(a)", new=frame[50 + skipped :])
+    assert result.to_frame().predicted.isna().sum() == blanks
+
+
+def test_series_are_apart_from_clusters():
+    frame = firms().eval("trade = firm % 3")
+    expected = ols(frame.assign(a=frame.groupby("firm").a.shift()), "a").rsquared
+    result = fitcheck.compare(frame, "y", ["lag(a)"], series="firm", cluster="trade")
+    assert (result.models[0].r2, result.time, result.clusters) == (close(expected), "year", 3)
+
+
+@pytest.mark.parametrize(
+    ("frame", "hint"),
+    [
+        (firms(), "Give --time year --series firm."),
+        (firms().sort_values("year"), "Give --time year --series firm."),
+        (firms().eval("p = firm % 2\nq = firm // 2").drop(columns="firm"), "--series p --series q"),
+        (firms().drop(columns="firm"), "--time none"),
+        (firms().sort_values("year").rename(columns={"firm": "month"}), "--time none"),
+    ],
+)
+def test_the_error_names_options_that_work(frame, hint):
+    with pytest.raises(FitcheckError, match=hint):
+        fitcheck.compare(frame, "y", ["lag(a)"])
+
+
+def test_a_panel_is_held_out_by_whole_periods():
+    frame = firms()
+    result = fitcheck.compare(frame, "y", ["a"], series="firm", cluster="firm", holdout=20)
+    assert result.models[0].r2 == close(ols(frame[frame.year < 2016], "a").rsquared)
+
+
+def test_adstock_carries_over_within_each_series():
+    frame = firms()
+    decays = 0.6 ** np.arange(20)
+    own = frame.groupby("firm").a.transform(lambda spend: np.convolve(spend, decays)[:20])
+    stored = frame.sample(frac=1, random_state=0)
+    result = fitcheck.compare(stored, "y", ["adstock(a,0.6)"], series="firm", time="year")
+    assert result.models[0].r2 == close(ols(frame.assign(a=own), "a").rsquared)
