@@ -56,6 +56,8 @@ def schema(command):
 
 def describe(kind, definitions):
     origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    if kind is typing.Any:
+        return {}
     if origin is typing.Literal:
         return {"enum": list(arguments)}
     if origin in (typing.Union, types.UnionType):

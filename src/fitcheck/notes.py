@@ -29,3 +29,7 @@ def quoted(text: str, most: int = 60) -> str:
     """The user's text in quotes, shortened."""
     text = " ".join(text[: 4 * most].split())
     return f"'{text if len(text) <= most else text[: most - 3] + '...'}'"
+
+
+def p_is(p: float | None) -> str:
+    return "p < 0.001" if (p or 0) < 0.001 else f"p = {p:.3f}"

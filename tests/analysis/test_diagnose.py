@@ -159,11 +159,28 @@ def test_the_p_of_durbin_watson_equals_a_simulation():
     assert check.p == pytest.approx(2 * (simulated < check.statistic).mean(), abs=0.01)
 
 
-def test_a_curve_beside_a_strong_feature_is_named():
-    a, x, error = np.random.default_rng(0).normal(size=(3, 200))
-    frame = pd.DataFrame({"a": a, "x": x, "y": 10 * a + x**2 + error})
-    check = fitcheck.diagnose(frame, "y", "a,x").checks.reset
-    assert (check.status, "poly(x,2)" in check.message) == ("problem", True)
+def test_it_names_what_the_model_lacks_in_turn():
+    frame = random_frame(0, rows=300).eval("y = y + 10 * a + (b - 8) ** 2 + 3 * c * (g == 'west')")
+    result = fitcheck.diagnose(frame, "y", "a,b,c,g")
+    assert {each.term for each in result.additions} == {"b^2", "c:g"}
+    expected = ols(frame, ["a", "b", "c", "g", "I(b**2)", "c:g"]).rsquared_adj
+    assert result.additions[-1].adj_r2 == close(expected)
+    assert "The model lacks" in str(result)
+
+
+def test_a_log_target_is_offered_only_if_it_passes():
+    x, error = np.random.default_rng(0).normal(size=(2, 300))
+    for y, is_offered in [(np.exp(x + error), True), (50 + x + np.exp(error), False)]:
+        check = fitcheck.diagnose(pd.DataFrame({"x": x, "y": y}), "y", "x").checks.jarque_bera
+        assert (check.status, "log(y)" in check.message) == ("problem", is_offered)
+
+
+def test_outliers_are_to_be_skipped_only_where_something_turns_on_them():
+    frame = random_frame(0, rows=400).assign(day=pd.date_range("2024-01-01", periods=400))
+    frame["y"] = frame.a * 5 + frame.w + 10 * (frame.index == 31)
+    (note,) = (each for each in fitcheck.diagnose(frame, "y", "a").notes if each.code == "outliers")
+    assert "2024-02-01" in note.message
+    assert "--skip-lines" not in note.message
 
 
 def test_few_rows_cannot_tell():
@@ -179,7 +196,7 @@ def test_the_note_on_rows_names_an_outlier_and_not_a_rare_label():
     frame.loc[[3, 4], "g"], frame.loc[50, "y"] = "rare", 60
     result = fitcheck.diagnose(frame, "y", "a,b,c,d,g")
     (note,) = [note for note in result.notes if note.code in ("outliers", "dominant_row")]
-    assert "line 52 (y 60, a " in note.message
+    assert "row 50. Without it, b helps" in note.message
     assert "--skip-lines 52 " in note.message
     assert result.references == {"g": "east"}
     assert result.vif_per_df["g"] == close(result.vif["g"] ** (1 / 3))

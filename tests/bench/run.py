@@ -205,6 +205,7 @@ def report(name, command, peers, folder, runs):
         answer = measure(f"{command} --json", folder)[2]
     for key, ((_, _, theirs), *_) in found.items():
         comparable = answer and theirs and key not in ("3 models", "plain compare")
+        comparable = comparable and "badly" not in name  # fixest stops short of the solution
         if comparable and not all(
             math.isclose(a, b, rel_tol=1e-8) for a, b in zip(answer, theirs, strict=True)
         ):

@@ -67,8 +67,8 @@ def test_version(cli):
 
 def test_the_command_that_search_prints_gives_its_figures(cli):
     call = ["search", SALES, "-t", "log(sales)", "--categorical", "price", "--weights", "email"]
-    printed = next(line for line in cli(*call).out.splitlines() if "fitcheck compare" in line)
+    printed = next(line for line in cli(*call).out.splitlines() if "fitcheck diagnose" in line)
     again = json.loads(cli(*shlex.split(printed)[1:], "--json").out)
     found = json.loads(cli(*call, "--json").out)
     best = next(model for model in found["models"] if model["name"] == found["best"])
-    assert again["models"][0]["r2"] == pytest.approx(best["r2"])
+    assert again["model"]["r2"] == pytest.approx(best["r2"])

@@ -34,7 +34,8 @@ def test_no_digit_is_cut_at_any_width(cli, tmp_path, columns):
     out = cli("compare", path, "-t", "y", "-m", *models, columns=columns).out
     for model in fitcheck.compare(path, "y", models).models:
         assert {f"{model.r2:.4f}", f"{model.adj_r2:.4f}"} <= set(out.split())
-    assert columns < 50 or max(map(cell_len, out.splitlines())) <= columns
+    lines = (line for line in out.splitlines() if not line.startswith("  fitcheck "))
+    assert columns < 50 or max(map(cell_len, lines)) <= columns
 
 
 @pytest.mark.parametrize("columns", [80, 50])

@@ -53,7 +53,7 @@ def columns(data: Data, **options: Unpack[ReadOptions]) -> Overview:
     with open_table(data, [], Settings.of(options)) as reader:
         table = reader.read(range(len(reader.names.all)))
     found = list(table.columns.values())
-    reasons = [unusable(reader, position, column) for position, column in table.columns.items()]
+    reasons = [unusable(table, position) for position in table.columns]
     summaries = tuple(map(_summary, found, reasons))
     is_complete = np.ones(len(table), bool)
     for column in (column for column in found if column.gaps):

@@ -16,10 +16,11 @@ from fitcheck.analysis.results.comparison import (
     rival_notes,
     rivals_of,
 )
-from fitcheck.analysis.results.estimates import Estimate, estimates_of, figures_of, in_detail
+from fitcheck.analysis.results.estimate import Estimate, estimates_of
 from fitcheck.analysis.results.models import Model
 from fitcheck.analysis.results.result import NOT_IN_JSON, plain
 from fitcheck.analysis.results.validation import validate
+from fitcheck.analysis.results.verdicts import figures_of, in_detail
 from fitcheck.analysis.study.options import FitOptions, Options, checked
 from fitcheck.analysis.study.plan import Plan, Request
 from fitcheck.analysis.study.study import study_of
@@ -74,14 +75,16 @@ def compare(
     estimates = estimates_of(study, study.plan.models)
     validation = validate(study, [each.fit for each in estimates])
     fitted = in_detail(study, estimates, figures_of(estimates, validation))
-    best = best_by(FIGURES[by], fitted)
+    holding = {each.name for each in estimates if set(study.plan.keep) <= set(each.terms)}
+    choices = [model for model in fitted if model.name in holding or not holding]
+    best = best_by(FIGURES[by], choices)
     rivals = rivals_of(study, estimates[fitted.index(best)], estimates) if best else ()
-    fitted = in_context(fitted, best.name if best else None, _kept(study.plan))
+    fitted = in_context(study, fitted, best, _kept(study.plan))
     nested = tuple(nested_tests(estimates, study.plan.extends))
     if coefficients:
         fitted = tuple(map(_with_coefficients, fitted, estimates))
     advice = [
-        *choice_notes(best, fitted, nested),
+        *choice_notes(best, choices, nested),
         *rival_notes(best.name if best else "", rivals),
         *cover_notes(fitted),
         *model_notes(study, fitted),

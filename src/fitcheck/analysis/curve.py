@@ -7,9 +7,10 @@ from typing import Unpack
 from fitcheck.analysis.advice.doubts import in_context
 from fitcheck.analysis.advice.notes import choice_notes, model_notes
 from fitcheck.analysis.results.comparison import ModelSet, best_by, judged_by, nested_test
-from fitcheck.analysis.results.estimates import estimates_of, figures_of, in_detail, worth_detail
+from fitcheck.analysis.results.estimate import estimates_of
 from fitcheck.analysis.results.models import lowers_adjusted_r2
 from fitcheck.analysis.results.validation import validate
+from fitcheck.analysis.results.verdicts import figures_of, in_detail
 from fitcheck.analysis.study.options import FitOptions, checked
 from fitcheck.analysis.study.plan import Request
 from fitcheck.analysis.study.study import study_of
@@ -48,7 +49,7 @@ def curve(
     fitted = figures_of(estimates, validation)
     best = best_by("adj_r2", fitted)
     name = best.name if best else None
-    fitted = in_context(in_detail(study, estimates, fitted, worth_detail(fitted, name)), name)
+    fitted = in_context(study, in_detail(study, estimates, fitted, best or fitted[0]), best)
     nested = tuple(nested_test(a, b, [b.terms[-1].name]) for a, b in pairwise(estimates))
     tests = [(fitted[0].name, fitted[0].f), *((test.to, test.f) for test in nested)]
     advice = [*choice_notes(best, fitted, nested), *model_notes(study, fitted)]

@@ -9,22 +9,25 @@ import pandas as pd
 
 from fitcheck.analysis.advice.doubts import in_context
 from fitcheck.analysis.advice.evidence import Evidence
+from fitcheck.analysis.advice.mending import Mended
 from fitcheck.analysis.advice.notes import cover_notes, model_notes
 from fitcheck.analysis.diagnostics.checks import Checks, check_residuals
 from fitcheck.analysis.diagnostics.influence import InfluentialRow, influence_notes, influence_of
 from fitcheck.analysis.diagnostics.points import Points, points_of
 from fitcheck.analysis.prediction.predictor import for_new_rows
-from fitcheck.analysis.results.comparison import Judged, judged_by
-from fitcheck.analysis.results.estimates import estimates_of, figures_of, in_detail
+from fitcheck.analysis.results.comparison import NOTICEABLE, Judged, judged_by
+from fitcheck.analysis.results.estimate import estimates_of
 from fitcheck.analysis.results.models import Model
 from fitcheck.analysis.results.result import NOT_IN_JSON, plain
 from fitcheck.analysis.results.validation import validate
+from fitcheck.analysis.results.verdicts import detailed, figures_of
 from fitcheck.analysis.study.options import FitOptions, checked
 from fitcheck.analysis.study.plan import Request
 from fitcheck.analysis.study.study import Study, study_of
 from fitcheck.errors import FitcheckError
 from fitcheck.model.coefficients import AsWritten, Coefficient
-from fitcheck.model.fit import Fit, residuals_of
+from fitcheck.model.fit import Fit
+from fitcheck.model.interval import Jackknife
 from fitcheck.model.overlap import partial_correlations, r2_shares, variance_inflation
 from fitcheck.model.terms.lists import Features
 from fitcheck.model.terms.term import Term
@@ -35,6 +38,17 @@ from fitcheck.threads import serial_blas
 _INFLATED = 2
 _CLOSE = 0.3
 _MOST_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Addition:
+    """A term that the model lacks, and adjusted R² with it and those before it."""
+
+    term: str
+    adj_r2: float | None
+    features: tuple[str, ...] = field(metadata=NOT_IN_JSON, repr=False)
+    matters: bool = field(metadata=NOT_IN_JSON, repr=False)
+    """Whether the squared errors have fallen noticeably by then."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +64,7 @@ class Diagnosis(Judged):
     coefficients: tuple[Coefficient, ...]
     references: Mapping[str, str]
     checks: Checks
+    additions: tuple[Addition, ...]
     vif: Mapping[str, float | None]
     vif_per_df: Mapping[str, float | None]
     overlaps: Mapping[str, tuple[str, ...]]
@@ -89,13 +104,15 @@ def diagnose(
     if not fit.rank:
         raise FitcheckError("Every feature is 0 on every row.", "Choose features that vary.")
     validation = validate(study, [fit])
-    (model,) = in_context(in_detail(study, estimates, figures_of(estimates, validation)), None)
-    written, evidence = AsWritten(fit), Evidence(study, fit, next(residuals_of([fit])))
+    written, evidence = AsWritten(fit), Evidence.of(study, estimate)
+    jackknife = Jackknife(study.structure, study.errors, study.qr.intercept)
+    model, mended = detailed(figures_of(estimates, validation)[0], evidence, jackknife)
+    (model,) = in_context(study, [model], None)
     vif = variance_inflation(fit, written)
     per_df = {term: value ** (1 / len(fit.columns[term])) for term, value in vif.items()}
     shares, orders = r2_shares(fit, study.options.seed)
     influence = influence_of(evidence)
-    advice = [*influence_notes(influence, study.errors.kind == "hc3"), *cover_notes([model])]
+    advice = [*influence_notes(influence, evidence), *cover_notes([model])]
     advice += model_notes(study, [model])
     if orders:
         message = f"Shares of R² are estimated from {orders:,} random orders."
@@ -107,17 +124,24 @@ def diagnose(
         model=model,
         coefficients=written.coefficients(estimate.covariance),
         references=_references(fit, written),
-        checks=check_residuals(evidence),
+        checks=check_residuals(evidence, [each.text for each in mended.added]),
+        additions=tuple(map(_addition, mended.steps)),
         vif={term.name: vif.get(term) for term in terms},
         vif_per_df={term.name: per_df.get(term) for term in terms},
         overlaps=_overlaps(fit, written, terms, per_df),
         shares={term.name: shares.get(term, 0.0) for term in terms},
         influential=influence.rows,
         notes=(*advice, *validation.notes, *study.notes),
-        points=points_of(evidence, by_share, [row.line for row in influence.outliers]),
+        points=points_of(evidence, by_share, influence.outliers),
         _study=study,
         _fit=fit,
     )
+
+
+def _addition(model: Mended) -> Addition:
+    estimate, last = model.estimate, list(model.added)[-1]
+    matters = estimate.fit.rss < (1 - NOTICEABLE) * model.original.fit.rss
+    return Addition(last.text, estimate.adjusted(), tuple(model.features), matters)
 
 
 def _references(fit: Fit, written: AsWritten) -> dict[str, str]:

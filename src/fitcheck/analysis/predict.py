@@ -10,9 +10,10 @@ from fitcheck.analysis.advice.notes import model_notes
 from fitcheck.analysis.prediction.predictor import figures_for, for_new_rows, predicted_name
 from fitcheck.analysis.prediction.rows import PredictedRow, PredictedRows, looks_of
 from fitcheck.analysis.results.comparison import Setting, setting_of
-from fitcheck.analysis.results.estimates import estimates_of, figures_of
+from fitcheck.analysis.results.estimate import estimates_of
 from fitcheck.analysis.results.result import NOT_IN_JSON
 from fitcheck.analysis.results.validation import validate
+from fitcheck.analysis.results.verdicts import figures_of
 from fitcheck.analysis.study.options import ModelOptions, checked
 from fitcheck.analysis.study.plan import Request, plan_for
 from fitcheck.analysis.study.study import open_for, studied

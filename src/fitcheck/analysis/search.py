@@ -8,10 +8,11 @@ from fitcheck import metrics
 from fitcheck.analysis.advice.doubts import in_context
 from fitcheck.analysis.advice.notes import choice_notes, model_notes
 from fitcheck.analysis.results.comparison import FIGURES, ModelSet, best_by, judged_by, nested_tests
-from fitcheck.analysis.results.estimates import estimates_of, figures_of, in_detail, worth_detail
+from fitcheck.analysis.results.estimate import estimates_of
 from fitcheck.analysis.results.models import Model
 from fitcheck.analysis.results.result import NOT_IN_JSON
 from fitcheck.analysis.results.validation import fold_count, validate
+from fitcheck.analysis.results.verdicts import figures_of, in_detail
 from fitcheck.analysis.study.options import FitOptions, checked
 from fitcheck.analysis.study.plan import Request
 from fitcheck.analysis.study.study import Study, study_of
@@ -106,15 +107,15 @@ def _result(study: Study, wanted: subsets.Query, whole: Fit, top: int, seconds: 
     is_real = subsets.beats_chance(whole)
     best = leader if is_real else None
     name = best.name if best else None
-    detailed = in_detail(study, estimates, fitted, worth_detail(fitted, name))
-    fitted = in_context(detailed, name, [term.name for term in study.plan.keep])
+    detailed = in_detail(study, estimates, fitted, leader or fitted[0])
+    fitted = in_context(study, detailed, best, [term.name for term in study.plan.keep])
     models = fitted[: len(sizes)]
     nested = tuple(nested_tests(estimates[: len(sizes)], {}))
     runners_up = _runners_up(found, named, fitted, leader)[:top]
     finalists = {m.name: m for m in [best, *runners_up[:3], best_by("bic", models)] if m and best}
     advice = [
         *_search_notes(study, whole, found, is_real),
-        *choice_notes(best, models, nested),
+        *choice_notes(best, models, nested, is_search=True),
     ]
     return Search(
         **judged_by(study, validation.test),
@@ -186,7 +187,8 @@ def _runners_up(
     for model in [leader, *(by_terms[tuple(terms)] for terms in found.leaders)]:
         if model:
             distinct.setdefault((model.df_model, f"{model.rss:.9e}"), model)
-    return tuple(model for model in distinct.values() if model is not leader)
+    # Folds rate the choosing of so many features, which says nothing of a runner-up.
+    return tuple(replace(model, cv_r2=None) for model in distinct.values() if model is not leader)
 
 
 def _as_arguments(models: Sequence[Model]) -> Iterator[str]:
@@ -230,6 +232,9 @@ def _search_notes(study: Study, whole: Fit, found: subsets.Found, is_real: bool)
         "These models were chosen on the rows that rate them, so their R² and p-values are "
         f"optimistic. {remedy}",
     )
+    if study.options.cv:
+        message = "Each fold chose its own subsets, so CV R² rates a size, and not the model shown."
+        yield Note("folds", message)
     if idle := listed(term.name for term in whole.terms if term not in found.tried):
         yield Note("redundant", f"Never tried {idle}: constant, or covered by the kept features.")
     free = (

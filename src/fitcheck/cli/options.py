@@ -126,22 +126,7 @@ def with_options(groups: Groups) -> Callable[[Command], Command]:
 def for_analysis(options: dict[str, Any]) -> dict[str, Any]:
     """The options that were given, as the Python functions take them."""
     chosen = {}
-    for option in _given(options):
-        is_negative = option.name.startswith("no_")
-        chosen[option.name.removeprefix("no_")] = False if is_negative else options[option.name]
+    for name in (option.name for option in _FOR_ANALYSIS):
+        if (value := options.get(name)) is not None and value is not False:
+            chosen[name.removeprefix("no_")] = False if name.startswith("no_") else value
     return chosen
-
-
-def as_arguments(options: dict[str, Any]) -> list[str]:
-    """The same, to repeat in another command."""
-    words = []
-    for option in _given(options):
-        value = options[option.name]
-        for each in value if isinstance(value, list) else [value]:
-            words += [option.flag] if option.kind is bool else [option.flag, str(each)]
-    return words
-
-
-def _given(options: dict[str, Any]) -> list[Shared]:
-    values = ((option, options.get(option.name)) for option in _FOR_ANALYSIS)
-    return [option for option, value in values if value is not None and value is not False]

@@ -126,12 +126,16 @@ def covariances(fits: Sequence[Fit], errors: Errors, structure: Structure) -> li
             "Use fewer features or models, or larger clusters.",
         )
     return [
-        _robust(fit, residuals, errors, structure) if fit.rss and fit.rank else classical(fit)
+        covariance_of(fit, residuals, errors, structure)
         for fit, residuals in zip(fits, residuals_of(fits), strict=True)
     ]
 
 
-def _robust(fit: Fit, residuals: Residuals, errors: Errors, structure: Structure) -> Covariance:
+def covariance_of(
+    fit: Fit, residuals: Residuals, errors: Errors, structure: Structure
+) -> Covariance:
+    if not fit.rss or not fit.rank:
+        return classical(fit)
     if errors.groups:
         return _clustered(fit, residuals.values, errors)
     if errors.kind == "hc3":

@@ -197,21 +197,6 @@ class Design:
             pass
         return result
 
-    def cross(self, others: Callable[[slice], Floats]) -> tuple[Floats, Floats]:
-        """Z'V and V'V, for this design Z and other columns V that are made a slice at a time."""
-
-        def products(part: slice) -> Floats:
-            added = others(part)
-            blocks: list[np.ndarray] = [self.dense(part) @ added.T]
-            if self.group:
-                codes, count = self.coded[self.group].codes[part], len(self.levels[self.group])
-                weighted = added * self.frame.root_weights[part]
-                blocks.append(np.array([np.bincount(codes, each, count) for each in weighted]).T)
-            return np.vstack([*blocks, added @ added.T])
-
-        total = sum(ordered_map(products, self.slices()), np.zeros(1))
-        return total[: self.width], total[self.width :]
-
     def sums_by(self, codes: Ints, values: Floats, monomials: Collection[Monomial]) -> Floats:
         """For each code, the sum of its unweighted rows times their values.
 

@@ -15,7 +15,7 @@ from fitcheck.arrays import Floats, Ints, Mask
 from fitcheck.model.design import Design
 from fitcheck.model.frame import Frame
 from fitcheck.model.qr import QR, qr_of
-from fitcheck.model.terms.term import Term, parts_first, parts_of
+from fitcheck.model.terms.term import Term, Variable, parts_first, parts_of
 from fitcheck.model.triangle import Triangle
 from fitcheck.tolerances import NO_OVERLAP, NO_VARIANCE
 
@@ -31,6 +31,8 @@ class Residuals:
     leverage: Floats
     meat: Floats
     """Of HC3 errors, with nothing for the rows of leverage 1."""
+    of_labels: Floats
+    """The part of the leverage that is due to absorbed labels."""
 
     @cached_property
     def is_pinned(self) -> Mask:
@@ -118,15 +120,32 @@ class Fit:
         """A few rows of Q."""
         return self.qr.design.take(rows).times(self.to_columns).T
 
-    def predict(self, design: Design) -> tuple[Floats, Floats]:
-        """For unweighted rows: predictions in the user's units, and leverage at a weight of 1."""
+    def predict(self, design: Design, spread: Floats | None = None) -> tuple[Floats, Floats]:
+        """For unweighted rows: predictions in the user's units, and their variances over σ².
+
+        `spread` is the covariance of the effects over σ², if that is not the identity.
+        """
 
         def figures(_: slice, q: Floats) -> Floats:
-            return np.array([self.effects @ q, np.einsum("ij,ij->j", q, q)])
+            return np.array(
+                [self.effects @ q, np.einsum("ij,ij->j", q, q if spread is None else spread @ q)]
+            )
 
         fitted, leverage = np.hstack([np.empty((2, 0)), *design.map(self.to_columns, figures)])
         fitted += design.absorbed_part(self.triangle.from_design[:, -1])
         return fitted * self.qr.scale + self.qr.offset, leverage + design.absorbed_variances()
+
+    def variance_between(self, variables: tuple[Variable, ...]) -> float:
+        """Of the effects of some labels over the fitted rows, in the user's units."""
+        design, to_residuals = self.qr.design, self.to_residuals[:, 0]
+        found: dict[tuple[Variable, ...], tuple[Floats, Floats]] = {
+            factor.variables: (effects.values[:-1] @ to_residuals, factor.weights)
+            for factor, effects in zip(design.absorbed, design.effects, strict=True)
+        }
+        if block := design.blocks.get(tuple((variable, 1) for variable in variables)):
+            found[variables] = to_residuals[block], design.levels[variables].weights
+        effects, weights = found.get(variables, (np.zeros(1), None))
+        return float(np.cov(effects, aweights=weights, ddof=0)) * self.qr.scale**2
 
     def cooks_distances(self, residuals: Floats, leverage: Floats | float) -> Floats:
         """For fitted rows, as `Residuals` has them. NaN at leverage 1."""
@@ -301,4 +320,4 @@ def _residuals(fits: Sequence[Fit]) -> tuple[Sequence[Floats], ...]:
     totals = [np.zeros((fit.rank, fit.rank)) for fit in fits]
     for found in design.map(np.hstack(blocks), meats):
         totals = list(map(np.add, totals, found))
-    return values, leverages, totals
+    return values, leverages, totals, [of_labels] * len(fits)

@@ -26,8 +26,8 @@ def ranks(seed: int, count: int) -> Ints:
     return np.random.default_rng([seed, _RANKS]).permutation(count)
 
 
-def picks(rows: int) -> Ints:
-    """As many rows as a chart can show, in their order."""
-    if rows <= _ROWS_TO_DRAW:
+def picks(rows: int, most: int = _ROWS_TO_DRAW) -> Ints:
+    """Some rows in their order. By default, as many as a chart can show."""
+    if rows <= most:
         return np.arange(rows)
-    return np.sort(np.random.default_rng([0, _PICKS]).choice(rows, _ROWS_TO_DRAW, replace=False))
+    return np.sort(np.random.default_rng([0, _PICKS]).choice(rows, most, replace=False))

@@ -42,7 +42,8 @@ Data: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 _HEAD_CELLS, _HEAD_ROWS = 10_000, (25, 200)
 _MOST_HEADER_ROWS, _FEWEST_ROWS = 4, 3
 _MOST_VOTES = 30
-_MANY_ROWS = 20_000
+_MANY_ROWS, _DRAWN_ROWS = 20_000, 1_500
+FEWEST_GROUPS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +58,9 @@ class Table:
     """How the file was read."""
     left_out: tuple[Note, ...]
     """Rows of units and totals, and those that were to be skipped."""
+    index_columns: Collection[int]
+    path: str | None
+    """As it was typed."""
     original: pd.DataFrame | None = None
     """A shallow copy of the caller's DataFrame. While it lives, pandas copies any of these
     columns before the caller changes it."""
@@ -92,9 +96,10 @@ class Reader:
         source: Source,
         settings: Settings,
         guard: Callable[[], AbstractContextManager[None]] = nullcontext,
+        path: str | None = None,
         original: pd.DataFrame | None = None,
     ) -> None:
-        self._original, self.has_header = original, settings.header
+        self._original, self._path = original, path
         self.name, self.source, self._settings, self._guard = name, source, settings, guard
         self.names = Names(source.header, source.doubt)
         self._verbatim = self.names.find_all(settings.verbatim)
@@ -105,13 +110,18 @@ class Reader:
         positions: Collection[int],
         like: Mapping[int, Column] | None = None,
         spare: Collection[int] = (),
+        groups: Sequence[int] = (),
     ) -> Table:
         """`like` has the columns of a first table, which these are to be read like.
 
-        `spare` columns are read too, but have no say in which rows are data.
+        `spare` columns are read too, but have no say in which rows are data. So are `groups`,
+        unless a sample of a large table shows that they have few labels, or none that repeat.
         """
         with self._guard():
-            return self._read(sorted(positions), sorted({*positions, *spare}), like or {})
+            lines = self.source.find_rows(len({*positions, *spare}))
+            self._places = Places(lines, self.source.delimiter is not None)
+            every = sorted({*positions, *spare, *self._in_groups(groups)})
+            return self._read(sorted(positions), every, like or {})
 
     def own_cells(self, lines: Ints) -> OwnCells:
         """For these lines of the table that was read."""
@@ -119,11 +129,20 @@ class Reader:
             source = self.source.detached()
         return OwnCells(source, self._places.lines.searchsorted(lines), lines, self._original)
 
+    def _in_groups(self, positions: Sequence[int]) -> Sequence[int]:
+        if not positions or (count := len(self._places.lines)) < _MANY_ROWS:
+            return positions
+        drawn = np.sort(np.random.default_rng(0).choice(count, _DRAWN_ROWS, replace=False))
+        rows = self.source.rows(drawn, positions)
+        labels = {
+            key: len({"".join(row.cells[key : key + 1]) for row in rows}) for key in positions
+        }
+        return [key for key in positions if FEWEST_GROUPS <= labels[key] < _DRAWN_ROWS]
+
     def _read(
         self, used: Sequence[int], positions: Sequence[int], like: Mapping[int, Column]
     ) -> Table:
         source = self.source
-        self._places = Places(source.find_rows(len(positions)), source.delimiter is not None)
         rows = np.arange(len(self._places.lines))
         count = int(np.clip(_HEAD_CELLS // max(len(source.header), 1), *_HEAD_ROWS))
         head = source.rows(rows[:count])
@@ -152,7 +171,15 @@ class Reader:
         places = self._places.take(rows)
         own_notes = tuple(source.notes())
         return Table(
-            self.name, self.names, columns, places, own_notes, tuple(notes), self._original
+            self.name,
+            self.names,
+            columns,
+            places,
+            own_notes,
+            tuple(notes),
+            source.index_columns,
+            self._path,
+            self._original,
         )
 
     def _columns(
@@ -256,7 +283,9 @@ def open_table(data: Data, wanted: Sequence[str], settings: Settings) -> Iterato
     with ExitStack() as stack:
         file = File(data, stack)
         with file.reading():
-            reader = Reader(file.name, _source(file, settings, wanted), settings, file.reading)
+            reader = Reader(
+                file.name, _source(file, settings, wanted), settings, file.reading, os.fspath(data)
+            )
         yield reader
 
 

@@ -72,3 +72,7 @@ def p_value(p: float | None) -> str:
 def shortened(text: str, most: int) -> str:
     """For charts, where text cannot wrap."""
     return text if len(text) <= most else f"{text[: most - 3]}..."
+
+
+def uncapitalised(sentence: str) -> str:
+    return sentence[:1].lower() + sentence[1:]

@@ -1,5 +1,7 @@
 """Each doubt fires where the truth calls for it, and seldom elsewhere. All draws are seeded."""
 
+import shlex
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -36,7 +38,30 @@ def trends(draw, rows):
 
 def schools(draw, rows):
     x, y = draw.normal(size=(2, 25)).repeat(rows // 25, axis=1)
-    return {"x": x, "y": y + draw.normal(size=rows)}
+    school = np.arange(rows) // (rows // 25) * 7 % 25
+    return pd.DataFrame({"school": school, "x": x, "y": y + draw.normal(size=rows)}).sample(
+        frac=1, random_state=0
+    )
+
+
+def seasons(draw, rows):
+    x, y = draw.normal(size=(2, rows)) + 2 * (days(rows).hour < 8)
+    return {"day": days(rows), "x": x, "y": y}
+
+
+def opposite_slopes(draw, rows):
+    x, side = np.tile(draw.normal(size=rows // 2), 2), np.repeat([-1, 1], rows // 2)
+    return {"x": x, "b": side, "y": side * x + draw.normal(size=rows)}
+
+
+def rivals_curve(draw, rows):
+    b = draw.normal(size=rows)
+    return {"b": b, "x": b**2 + draw.normal(size=rows), "y": b + b**2 + draw.normal(size=rows)}
+
+
+def delayed(draw, rows):
+    x = draw.normal(size=rows + 1)
+    return {"day": days(rows), "x": x[1:], "y": x[:-1] + draw.normal(size=rows)}
 
 
 def u_shape(draw, rows):
@@ -70,7 +95,17 @@ def effects(make, rows, **options):
     frames = (
         pd.DataFrame(make(draw, rows)).assign(w=draw.uniform(1, 2, rows)) for _ in range(DRAWS)
     )
-    return [fitcheck.compare(frame, "y", ["x"], **options).models[0].effects[0] for frame in frames]
+    return [first_effect(frame, **options) for frame in frames]
+
+
+def first_effect(frame, **options):
+    """The run that its first doubt offers is made too, and must be free of that doubt."""
+    model = ["x", "b"] if "b" in frame else ["x"]
+    effect = fitcheck.compare(frame, "y", [model], **options).models[0].effects[0]
+    if effect.doubts and (run := effect.doubts[0].try_):
+        again = fitcheck.compare(frame, run.target, [run.features], **run.options).models[0]
+        assert effect.doubts[0].code not in [doubt.code for doubt in again.effects[0].doubts]
+    return effect
 
 
 @pytest.fixture(params=["all rows", "weights", "many slices"])
@@ -88,6 +123,8 @@ def run(request, blocks):
         (walks, "time_order"),
         (trends, "time_order"),
         (schools, "dependent_rows"),
+        (seasons, "season"),
+        (rivals_curve, "curve"),
     ],
 )
 def test_a_false_link_is_fragile(run, make, code):
@@ -97,7 +134,14 @@ def test_a_false_link_is_fragile(run, make, code):
 
 
 @pytest.mark.parametrize(
-    ("make", "code"), [(u_shape, "curve"), (regions, "codes"), (wild_cell, "one_row")]
+    ("make", "code"),
+    [
+        (u_shape, "curve"),
+        (regions, "codes"),
+        (wild_cell, "one_row"),
+        (opposite_slopes, "interaction"),
+        (delayed, "carry_over"),
+    ],
 )
 def test_a_hidden_link_is_not_told_to_go(run, make, code):
     flagged = [effect for effect in run(make) if effect.verdict == "flagged"]
@@ -150,7 +194,7 @@ def test_doubts_see_every_row_of_a_large_table():
 
 def test_naming_the_time_of_a_panel_does_not_hide_its_groups():
     def panel(draw, rows):
-        return schools(draw, rows) | {"year": np.arange(rows) % 8}
+        return schools(draw, rows).eval("year = index % 8")
 
     assert sum(effect.verdict == "helps" for effect in effects(panel, 200, time="year")) <= 3
     frame = pd.DataFrame(panel(np.random.default_rng(0), 200)).sample(frac=1, random_state=0)
@@ -172,3 +216,57 @@ def test_a_clustered_interval_goes_by_the_clusters():
         fitcheck.compare(frame, "y", ["x"], cluster=c).models[0] for c in (None, "x")
     )
     assert clustered.r2_high - clustered.r2_low > 0.2 > 5 * (plain.r2_high - plain.r2_low)
+
+
+def test_a_cell_so_wild_that_its_leverage_rounds_to_one():
+    x, error = np.random.default_rng(1).normal(size=(2, 300_000))
+    frame = pd.DataFrame({"x": 50 + x, "y": x + error})
+    frame.loc[7] = 2e7, 0.1
+    assert [doubt.code for doubt in first_effect(frame).doubts][:1] == ["one_row"]
+
+
+def test_errors_that_two_clusters_cannot_carry():
+    frame = schools(np.random.default_rng(0), 500).eval("x = (school < 2) * 1.0\ny = y + 5 * x")
+    assert first_effect(frame, cluster="school").doubts[0].code == "unsteady_errors"
+
+
+def test_a_stand_in_for_filled_gaps():
+    b, other, error = np.random.default_rng(0).normal(size=(3, 600))
+    frame = pd.DataFrame({"x": b + other, "b": b, "y": b + error})
+    frame.loc[:200, "b"] = None
+    assert "filled_gaps" in [doubt.code for doubt in first_effect(frame, gaps="fill").doubts]
+
+
+def test_mending_sees_through_absorbed_labels():
+    draw, worker = np.random.default_rng(0), np.arange(12_000) // 6
+    frame = pd.DataFrame(rivals_curve(draw, 12_000)).assign(worker=worker)
+    frame["y"] += 5 * draw.normal(size=2_000)[worker]
+    assert fitcheck.diagnose(frame, "y", "x,b,cat(worker)").additions[0].term == "b^2"
+
+
+def test_the_printed_command_runs(cli, write):
+    path = write(schools(np.random.default_rng(3), 500).to_csv(index=False), "my file.csv")
+    out = cli("compare", path, "-t", "y", "-m", "x", "--where", "x>-9", "--no-intercept").out
+    (line,) = (line for line in out.splitlines() if line.startswith("  fitcheck"))
+    again = cli(*shlex.split(line)[1:]).out
+    assert "where x>-9 · no intercept" in " ".join(again.split())
+
+
+def test_no_model_without_the_kept_features_is_preferred():
+    frame = pd.DataFrame(rivals_curve(np.random.default_rng(0), 200)).assign(
+        junk=np.sin(range(200))
+    )
+    result = fitcheck.compare(frame, "y", ["b", "+junk"], keep="junk", cv=5, holdout=40)
+    assert result.best == "M2"
+    assert not [code for code in codes(result) if "prefers" in code or code == "smaller_as_good"]
+
+
+def test_intervals_allow_for_an_unseen_label_and_for_memory():
+    draw, firm = np.random.default_rng(0), np.arange(400) // 10
+    frame = pd.DataFrame(noise(draw, 400)).assign(firm=firm.astype(str), day=days(400))
+    frame["y"] += 3 * draw.normal(size=40)[firm]
+    new = pd.DataFrame({"x": [0], "firm": ["99"], "day": days(401)[-1:]})
+    (row,) = fitcheck.predict(frame, "y", "x,cat(firm)", new=new).predictions
+    assert row.high - row.predicted == pytest.approx(1.97 * frame.y.std(), rel=0.05)
+    plain, wider = (fitcheck.predict(frame, "y", "day", new=new, time=t) for t in ("none", "day"))
+    assert wider.predictions[0].high > plain.predictions[0].high + 0.1

@@ -1,1 +1,1 @@
-"""What to tell people: a file for each doubt about a verdict, and the notes."""
+"""What to tell people: the doubts about a verdict, each tried before it is given, and the notes."""

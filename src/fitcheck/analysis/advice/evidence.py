@@ -1,63 +1,68 @@
-"""What the doubts may look at: one fit, on all of its rows."""
+"""What the doubts may look at: one model on all of its rows, and the ways to run it again."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from fitcheck.analysis.study.study import Study
-from fitcheck.arrays import Floats
-from fitcheck.model.fit import Fit, Residuals
-from fitcheck.model.refit import Additions
-from fitcheck.model.terms.term import Term, Variable
+from fitcheck.analysis.results.estimate import Estimate, estimates_of
+from fitcheck.analysis.results.models import Retry
+from fitcheck.analysis.study.options import checked
+from fitcheck.analysis.study.plan import Request, plan_for
+from fitcheck.analysis.study.study import Study, studied
+from fitcheck.errors import FitcheckError
+from fitcheck.model.fit import Fit, Residuals, residuals_of
+from fitcheck.model.frame import Frame
+from fitcheck.model.memory import neighbour_correlation
 
 STRONG = 0.01
-"""The p that it takes to doubt a flag."""
+"""The p that it takes to doubt a flag, or to add to a model."""
 
 
+@dataclass(frozen=True, eq=False)
 class Evidence:
-    def __init__(self, study: Study, fit: Fit, residuals: Residuals) -> None:
-        self.study, self.fit, self.residuals = study, fit, residuals
-        self.frame, self.structure = study.frame, study.structure
-        self._directions: dict[Term, Floats] = {}
+    study: Study
+    estimate: Estimate
+    residuals: Residuals
 
-    def directions(self, term: Term) -> Floats:
-        if term not in self._directions:
-            self._directions[term] = self.fit.directions([term])
-        return self._directions[term]
+    @classmethod
+    def of(cls, study: Study, estimate: Estimate) -> "Evidence":
+        return cls(study, estimate, next(residuals_of([estimate.fit])))
 
-    def number_of(self, term: Term) -> Variable | None:
-        """The variable of a term that is one plain number."""
-        variable = term.variables[0]
-        return variable if term.is_plain and variable in self.fit.qr.design.scaling else None
+    @property
+    def fit(self) -> Fit:
+        return self.estimate.fit
 
-    def additions(self, key: object, columns: Callable[[slice], Floats]) -> Additions:
-        """`columns` makes a slice of the unweighted columns that `key` names."""
-        frame = self.frame
-
-        def weighted(part: slice) -> Floats:
-            return columns(part) * frame.root_weights[part] if frame.weights else columns(part)
-
-        if key not in self.study.products:
-            self.study.products[key] = self.fit.qr.design.cross(weighted)
-        return Additions(self.fit, *self.study.products[key])
-
-    def neighbours(self, rows: Floats, root_weights: Floats) -> tuple[Floats, Floats]:
-        """Of rows in turn: each but the first, and the one before it, both with its weight."""
-        earlier = rows[..., :-1]
-        if self.frame.weights:
-            earlier = earlier * (root_weights[1:] / root_weights[:-1])
-        return rows[..., 1:], earlier
+    @property
+    def frame(self) -> Frame:
+        return self.fit.qr.design.frame
 
     @cached_property
     def neighbour_correlation(self) -> float:
         """Of the residuals."""
-        turn = self.structure.neighbours
-        values, roots = self.residuals.values[turn], self.frame.root_weights[turn]
-        later, earlier = self.neighbours(values, roots)
-        return float(later @ earlier / (np.sqrt((later @ later) * (earlier @ earlier)) or 1))
+        turn = self.study.structure.neighbours
+        return neighbour_correlation(self.residuals.values, self.frame, turn)
 
     @cached_property
     def is_sorted_by_target(self) -> bool:
-        steps = np.diff(self.frame.of(self.frame.target, self.structure.neighbours))
+        steps = np.diff(self.frame.of(self.frame.target, self.study.structure.neighbours))
         return bool((steps >= 0).all() or (steps <= 0).all())
+
+    def retry(self, features: Sequence[str] = (), target: str = "", **changes: Any) -> Retry:
+        """This run, with some changes. None takes an option away."""
+        given = self.study.options.given
+        changes = {key: new for key, new in changes.items() if new is not None or key in given}
+        names = features or [term.name for term in self.estimate.terms]
+        return Retry(target or self.frame.target.name, tuple(names), {**given, **changes})
+
+    def run(self, retry: Retry) -> "Evidence | None":
+        """On the table that is in memory. None if it cannot be run."""
+        request = Request(retry.target, [(None, retry.features)])
+        try:
+            options = checked(dict(retry.options))
+            study = studied(*plan_for(request, self.study.made.table, options), options)
+        except FitcheckError:
+            return None
+        return Evidence.of(study, *estimates_of(study, study.plan.models))

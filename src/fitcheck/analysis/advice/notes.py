@@ -14,9 +14,9 @@ _FEWEST_SPARE_ROWS = 10
 
 
 def choice_notes(
-    best: Model | None, models: Sequence[Model], nested: Sequence[Nested]
+    best: Model | None, models: Sequence[Model], nested: Sequence[Nested], is_search: bool = False
 ) -> Iterator[Note]:
-    """Reasons to doubt that the best model is the one to take."""
+    """Reasons to doubt that the best model is the one to take, among these."""
     if best is None:
         return
     if other := better_on_new_rows(best, models):
@@ -29,16 +29,22 @@ def choice_notes(
         size = "smaller model" if other.df_model < best.df_model else "model"
         yield Note("bic_prefers", f"BIC prefers the {size} {other.name} to {best.name}.")
     for test in nested:
-        if test.to == best.name and test.p is not None and test.p > SIGNIFICANCE:
+        is_choice = any(model.name == test.from_ for model in models)
+        if is_choice and test.to == best.name and (test.p or 0) > SIGNIFICANCE:
             yield Note(
                 "smaller_as_good",
                 f"{test.from_} is about as good as {best.name}: what {listed(test.added)} "
                 f"{'adds' if len(test.added) == 1 else 'add'} could be chance (p = {test.p:.2f}).",
             )
     if other := _better_by("cv_r2", best, models):
+        winner, loser = other.name, best.name
+        if is_search:
+            winner, loser = (
+                f"choosing {counted(len(m.features), 'feature')}" for m in (other, best)
+            )
         yield Note(
             "cv_prefers",
-            f"Out of sample, {other.name} beats {best.name}: its cross-validated R² is "
+            f"Out of sample, {winner} beats {loser}: its cross-validated R² is "
             f"{other.cv_r2:.4f} against {best.cv_r2:.4f}.",
         )
 

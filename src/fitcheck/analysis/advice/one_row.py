@@ -1,48 +1,68 @@
 """One mistyped cell can hide a strong feature.
 
 Without a row q of leverage h and leave-one-out error d, the effects move by -q·d, their
-covariance is σ²(I + qq' / (1 - h)), and RSS falls by d²(1 - h). So nothing is refitted.
+covariance is σ²(I + qq' / (1 - h)), and RSS falls by d²(1 - h). So nothing is refitted, unless a
+cell is so wild that 1 - h has no digits left.
 """
 
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
+from fitcheck import metrics
 from fitcheck.analysis.advice.evidence import STRONG, Evidence
 from fitcheck.analysis.results.models import Doubt
 from fitcheck.arrays import Floats, largest
 from fitcheck.model.covariance import f_p_value
+from fitcheck.model.fit import fit_model
 from fitcheck.model.terms.term import Term
+from fitcheck.notes import p_is
 from fitcheck.tolerances import NO_VARIANCE
 
 _SUSPECTS = 3
+_MOST_PINNED = 2_000
 
 
 def doubts(evidence: Evidence, terms: Sequence[Term]) -> Iterator[tuple[Term, Doubt]]:
     """The rows with the largest Cook's distances are each tried in turn."""
-    residuals, places = evidence.residuals, evidence.study.made.table.places
-    if evidence.fit.df_resid < 3:
+    residuals, fit, study = evidence.residuals, evidence.fit, evidence.study
+    if fit.df_resid < 3:
         return
-    suspects = largest(residuals.loo_errors**2 * residuals.leverage, _SUSPECTS)
-    q_rows = evidence.fit.q_rows(suspects)
-    for term in terms:
-        directions = evidence.directions(term)
-        for row, q in zip(suspects.tolist(), q_rows, strict=True):
-            if _p_without(evidence, row, q, directions) < STRONG:
-                position = evidence.frame.rows[row]
-                place, line = places.of(position), places.lines[position]
-                message = f"It helps without {place}: check that row, or give --skip-lines {line}."
-                yield term, Doubt("one_row", message)
+    pinned = np.flatnonzero(residuals.is_pinned & (residuals.of_labels < 1 / 2))[:_MOST_PINNED]
+    suspects = np.r_[pinned, largest(residuals.loo_errors**2 * residuals.leverage, _SUSPECTS)]
+    q_rows = fit.q_rows(suspects)
+    for term in (term for term in terms if term not in fit.absorbed):
+        directions = fit.directions([term])
+        for row, along in zip(suspects.tolist(), q_rows @ directions, strict=True):
+            if not residuals.is_pinned[row]:
+                p = _p_without(evidence, row, along, fit.effects @ directions)
+            else:
+                is_its_cell = term.variables[0] in fit.qr.design.scaling and along @ along > 1 / 2
+                p = _p_refitted(evidence, row, term) if is_its_cell else 1
+            if p < STRONG:
+                message = f"It helps without {study.name_of(row)} ({p_is(p)}): check that row."
+                lines = [*study.options.given.get("skip_lines", ()), str(study.line_of(row))]
+                yield term, Doubt("one_row", message, evidence.retry(skip_lines=lines))
                 break
 
 
-def _p_without(evidence: Evidence, row: int, q: Floats, directions: Floats) -> float:
+def _p_without(evidence: Evidence, row: int, along: Floats, effects: Floats) -> float:
     fit, rows = evidence.fit, evidence.residuals
-    if rows.is_pinned[row]:
-        return 1
-    along, error = q @ directions, rows.loo_errors[row]
-    effects = fit.effects @ directions - along * error
+    effects = effects - along * rows.loo_errors[row]
     # The Sherman-Morrison formula inverts the covariance.
     gain = effects @ effects - (effects @ along) ** 2 / (1 - rows.leverage[row] + along @ along)
     all_rss = fit.variance * fit.df_resid
-    rss = max(all_rss - error * rows.values[row], NO_VARIANCE * all_rss)
-    f = max(gain, 0) / len(effects) / (rss / (fit.df_resid - 1))
-    return f_p_value(float(f), len(effects), fit.df_resid - 1) or 0
+    rss = max(all_rss - rows.loo_errors[row] * rows.values[row], NO_VARIANCE * all_rss)
+    return _p(max(gain, 0), len(effects), rss, fit.df_resid - 1)
+
+
+def _p_refitted(evidence: Evidence, row: int, term: Term) -> float:
+    others = evidence.frame.take(np.arange(len(evidence.frame)) != row)
+    fit = fit_model(others, evidence.fit.terms, evidence.study.qr.intercept)
+    directions = fit.directions([term])
+    return _p(fit.gain(directions), directions.shape[1], fit.rss, fit.df_resid)
+
+
+def _p(gain: float, df: int, rss: float, df_resid: int) -> float:
+    p = f_p_value(metrics.f_statistic(gain, df, rss, df_resid), df, df_resid)
+    return 1 if p is None else p

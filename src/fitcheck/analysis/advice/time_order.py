@@ -1,131 +1,103 @@
-"""A feature can seem to help because it and the target both move with time.
-
-The test is repeated with a trend. If the residuals remember their past, each row also has the
-remembered share of the row before taken off it, as in Cochrane and Orcutt's method.
-"""
+"""A feature can seem to help because it and the target both drift, as two random walks do."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-import pandas as pd
 
+from fitcheck.analysis.advice.candidates import clock_of, operand, uses, with_terms
+from fitcheck.analysis.advice.errors import alike_groups
 from fitcheck.analysis.advice.evidence import Evidence
-from fitcheck.analysis.results.models import SIGNIFICANCE, Doubt, is_significant
-from fitcheck.arrays import Floats
-from fitcheck.model.refit import Refit
-from fitcheck.model.terms.term import Term, Variable
+from fitcheck.analysis.results.models import SIGNIFICANCE, Doubt, Retry, is_significant
+from fitcheck.model.covariance import f_p_value
+from fitcheck.model.fit import fit_model
+from fitcheck.model.memory import Memory, is_memory
+from fitcheck.model.terms.term import Term
+from fitcheck.notes import p_is
 
-_ROUNDS = 3
-_TOO_SLOW_FOR_HAC = 0.8
-_FEWEST_SPARE_ROWS = 5
+IN_FILE_ORDER = 0.5
+"""The correlation of neighbours that shows a time series, where nothing else does."""
+_FEWEST_SPARE_ROWS = 6
+_UNIT_ROOT = 21
+"""Dickey and Fuller's 5% point for n (1 - r), beside a trend."""
 
 
 def doubts(evidence: Evidence, terms: Sequence[Term]) -> Iterator[tuple[Term, Doubt]]:
-    time, fit = evidence.structure.time, evidence.fit
-    if not time or fit.df_resid < _FEWEST_SPARE_ROWS:
+    if not (lost := dict(_lost(evidence, terms))):
         return
-    clock = set(time.expression.columns())
-    terms = [t for t in terms if not any(clock & set(v.expression.columns()) for v in t.variables)]
-    if not terms:
+    retry = _in_changes(evidence)
+    changes = evidence.run(retry)
+    drift = "over time" if evidence.study.structure.time else "down the file"
+    for term, p in lost.items():
+        if term.variables == (evidence.study.structure.time,):
+            message = f"The target may be a random walk: for the mean of its changes, {p_is(p)}."
+            yield term, Doubt("time_order", message)
+        else:
+            message = f"Drift {drift} may explain it: allowing for that, {p_is(p)}."
+            is_settled = changes and _is_settled(changes, _changed(evidence, term))
+            yield term, Doubt("time_order", message, retry if is_settled else None)
+
+
+def drifts(evidence: Evidence, term: Term, *others: Term) -> bool:
+    """Whether drift may explain a feature, taken together with some others."""
+    return any(_lost(evidence, [term], others))
+
+
+def _lost(
+    evidence: Evidence, terms: Sequence[Term], others: Sequence[Term] = ()
+) -> Iterator[tuple[Term, float]]:
+    """The features that are not significant beside a trend, with the memory taken out."""
+    if not _has_memory(evidence):
         return
-    trend = _trend(evidence, time)
-    additions = evidence.additions("trend", lambda part: trend[None, part])
-    trend_p = additions.joint_p()
-    # The residuals take the target's place, so coefficients are changes to the fit's effects.
-    added = [] if trend_p is None else [trend * evidence.frame.root_weights]
-    with_trend = _with_trend(evidence, added, additions.along)
-    memory = _Memory(evidence, added) if _may_remember(evidence) else None
-    has_memory = memory is not None and memory.correlation(with_trend) > _least_memory(evidence)
-    if memory and has_memory:
-        refit = memory.removed_from(with_trend)
-    elif is_significant(trend_p):
-        refit, terms = with_trend, _trending(evidence, terms, with_trend)
-    else:
-        return
-    padding = ((0, len(added)), (0, 0))
-    effects = np.pad(fit.effects, padding[0]) + refit.coefficients
-    for term in terms:
-        p = refit.covariance.test(effects, np.pad(evidence.directions(term), padding)).p
+    study, fit = evidence.study, evidence.fit
+    if time := study.structure.time and clock_of(study):
+        (trend,), frame = with_terms(study, [time.name])
+        if trend not in fit.terms:
+            fit = fit_model(frame, [*fit.terms, trend], study.qr.intercept)
+    effects, covariance = Memory(fit, study.structure.order).removed()
+    for term in (term for term in terms if term not in fit.absorbed):
+        if time and uses(term, time):
+            p = _p_of_drift(evidence) if term.variables == (time,) else None
+        else:
+            p = covariance.test(effects, fit.directions([term, *others])).p
         if p is not None and p > SIGNIFICANCE:
-            yield term, Doubt("time_order", _message(evidence, term, time, has_memory))
+            yield term, p
 
 
-def _trend(evidence: Evidence, time: Variable) -> Floats:
-    times = evidence.frame.of(time)
-    if evidence.frame.columns[time].gaps:
-        times = pd.Series(times).interpolate(limit_direction="both").to_numpy()
-    trend = times - times.mean()
-    return np.asarray(trend / (np.linalg.norm(trend * evidence.frame.root_weights) or 1))
-
-
-def _with_trend(evidence: Evidence, added: Sequence[Floats], along: Floats) -> Refit:
-    """From the cross-products of Q, any trend, and the residuals."""
-    rank, others = evidence.fit.rank, [*added, evidence.residuals.values]
-    products = np.eye(rank + len(others))
-    products[rank:, rank:] = [[one @ other for other in others] for one in others]
-    if added:
-        products[:rank, rank] = products[rank, :rank] = along[:, 0]
-    return Refit(products, evidence.fit.df_resid - len(added))
-
-
-def _trending(evidence: Evidence, terms: Sequence[Term], with_trend: Refit) -> list[Term]:
-    """A trend can only explain the features that go with it."""
-    link = Refit(with_trend.products[:-1, :-1], with_trend.df_resid + 1)
-    tests = {t: link.covariance.test(link.coefficients, evidence.directions(t)) for t in terms}
-    return [term for term, test in tests.items() if is_significant(test.p)]
-
-
-def _may_remember(evidence: Evidence) -> bool:
-    """Only one series can have a memory, and taking out a trend only lessens it."""
-    if evidence.study.errors.kind == "cluster" or not evidence.structure.is_one_series:
+def _has_memory(evidence: Evidence) -> bool:
+    structure, fit = evidence.study.structure, evidence.fit
+    if fit.df_resid < _FEWEST_SPARE_ROWS or not fit.rss or structure.times_repeat:
         return False
-    return evidence.neighbour_correlation > _least_memory(evidence) / 2
+    if structure.time:
+        return is_memory(evidence.neighbour_correlation, fit.qr.n)
+    if structure.series or structure.clusters or evidence.neighbour_correlation <= IN_FILE_ORDER:
+        return False
+    return not evidence.is_sorted_by_target and not alike_groups(evidence)
 
 
-def _least_memory(evidence: Evidence) -> float:
-    """More than chance. Robust errors already allow for a short one."""
-    is_hac = evidence.study.errors.kind == "hac"
-    return _TOO_SLOW_FOR_HAC if is_hac else 1.645 / evidence.fit.qr.n**0.5
+def _p_of_drift(evidence: Evidence) -> float | None:
+    """A trend is sure unless the residuals could be a walk. Then it takes a mean change."""
+    if evidence.fit.qr.n * (1 - evidence.neighbour_correlation) > _UNIT_ROOT:
+        return None
+    changes = np.diff(evidence.frame.of(evidence.frame.target, evidence.study.structure.order))
+    f = len(changes) * changes.mean() ** 2 / changes.var(ddof=1)
+    return f_p_value(float(f), 1, len(changes) - 1)
 
 
-class _Memory:
-    """The cross-products of each row and the one before, in Q, any trend and the residuals."""
-
-    def __init__(self, evidence: Evidence, added: Sequence[Floats]) -> None:
-        order, fit = evidence.structure.order, evidence.fit
-        others = np.array([*added, evidence.residuals.values])[:, order]
-        root_weights, design = evidence.frame.root_weights[order], fit.qr.design.take(order)
-        self._count, self._width = fit.qr.n - 1, fit.rank + len(others)
-
-        def products(part: slice) -> Floats:
-            part = slice(max(part.start - 1, 0), part.stop)
-            rows = np.vstack([design.take(part).times(fit.to_columns), others[:, part]])
-            both = np.vstack(evidence.neighbours(rows, root_weights[part]))
-            return np.asarray(both @ both.T)
-
-        self._products = sum(map(products, design.slices(2 * self._width)), np.zeros(1))
-
-    def correlation(self, refit: Refit) -> float:
-        """Between neighbouring residuals."""
-        weights = np.kron(np.eye(2), np.r_[-refit.coefficients, 1])
-        (later, both), (_, earlier) = weights @ self._products @ weights.T
-        return float(both / (np.sqrt(abs(later * earlier)) or 1))
-
-    def removed_from(self, refit: Refit) -> Refit:
-        for _ in range(_ROUNDS):
-            memory = self.correlation(refit)
-            memory += (2 + 4 * memory) / self._count  # its known bias beside a trend
-            changes = np.kron([1, -min(memory, 1 - 1 / self._count)], np.eye(self._width))
-            refit = Refit(changes @ self._products @ changes.T, self._count - self._width + 1)
-        return refit
+def _in_changes(evidence: Evidence) -> Retry:
+    time, terms = evidence.study.structure.time, evidence.estimate.terms
+    features = [_changed(evidence, t) for t in terms if not (time and t.variables == (time,))]
+    target = f"diff({operand(evidence.frame.target)})"
+    order = {} if time or not clock_of(evidence.study) else {"time": "none"}
+    return evidence.retry(features or ["1"], target, **order)
 
 
-def _message(evidence: Evidence, term: Term, time: Variable, has_memory: bool) -> str:
-    target = evidence.frame.target.name
-    if not has_memory:
-        return f"A shared trend may explain it: add {time.name}."
-    if evidence.number_of(term):
-        return (
-            f"Drift over time may explain it: try diff({term.name}) on the target diff({target})."
-        )
-    return f"Drift over time may explain it: add lag({target})."
+def _changed(evidence: Evidence, term: Term) -> str:
+    is_number = term.is_plain and term.variables[0] in evidence.fit.qr.design.scaling
+    return f"diff({operand(term.variables[0])})" if is_number else term.name
+
+
+def _is_settled(changes: Evidence, name: str) -> bool:
+    """Whether the model in changes is free of this doubt."""
+    terms = (term for term in changes.fit.terms if term.name == name)
+    helping = [term for term in terms if is_significant(changes.estimate.without([term]).p)]
+    return not any(_lost(changes, helping))

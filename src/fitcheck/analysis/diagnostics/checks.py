@@ -1,32 +1,39 @@
-"""Four tests of a fit's residuals, by statsmodels, on all rows.
+"""Four tests of a fit's residuals, on all rows.
 
-It is given the residuals and a column or two, from which the features have been taken out already
-(Frisch, Waugh and Lovell). On the raw columns it would silently lose digits or whole features.
-It is imported on use, as that takes longer than most jobs.
+Two are fits of our own: on the raw columns, statsmodels would silently lose digits or whole
+features. It does the other two, and is imported on use, as that takes longer than most jobs.
 """
 
+import shlex
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Literal
 
 import numpy as np
 from scipy.special import betainc, chdtrc
 
-from fitcheck.analysis.advice.curve import square_tests
+from fitcheck import metrics
+from fitcheck.analysis.advice.candidates import operand
+from fitcheck.analysis.advice.errors import alike_groups
 from fitcheck.analysis.advice.evidence import Evidence
-from fitcheck.analysis.results.models import SIGNIFICANCE, is_significant
+from fitcheck.analysis.advice.time_order import IN_FILE_ORDER
+from fitcheck.analysis.results.models import is_significant
 from fitcheck.arrays import Floats
+from fitcheck.model.covariance import f_p_value
 from fitcheck.model.fit import fit_model
-from fitcheck.model.refit import Additions
-from fitcheck.model.terms.expression import inverse_of
+from fitcheck.model.frame import Frame
+from fitcheck.model.terms.expression import Expression, inverse_of
+from fitcheck.model.terms.term import Variable, term_of, variable_of
 from fitcheck.notes import listed
+from fitcheck.reading.column import Column
 from fitcheck.threads import ordered_map
-from fitcheck.tolerances import NO_OVERLAP, NO_VARIANCE, SPANNED
+from fitcheck.tolerances import EPSILON, NO_VARIANCE, SPANNED
 
 Status = Literal["ok", "slight", "problem", "undefined"]
 _FEWEST_SPARE_ROWS = 15
 _SMALL_SHARE, _SMALL_CORRELATION = 0.01, 0.1
 _SMALL_SKEW, _SMALL_KURTOSIS = 0.5, 1
-_MOST_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -49,124 +56,95 @@ class Checks:
     durbin_watson: Check
 
 
-@dataclass(frozen=True)
-class _Finding:
-    """The words of one check."""
-
-    fine: str
-    found: str
-    remedy: str
-
-    def judged(
-        self,
-        statistic: float,
-        p: float,
-        is_large: bool,
-        df_resid: int,
-        decisive: float | None = None,
-    ) -> Check:
-        """`decisive` is the p to go by, if that is not the one shown."""
-        statistic, p = float(statistic), float(p)
-        if not is_significant(p if decisive is None else decisive):
-            if df_resid < _FEWEST_SPARE_ROWS:
-                return Check(statistic, p, "undefined", "Too few rows to tell.")
-            return Check(statistic, p, "ok", f"{self.fine}.")
-        if not is_large:
-            return Check(statistic, p, "slight", f"{self.found}, but too little to matter.")
-        return Check(statistic, p, "problem", f"{self.found}. {self.remedy}")
-
-
-def check_residuals(evidence: Evidence) -> Checks:
+def check_residuals(evidence: Evidence, additions: Sequence[str]) -> Checks:
+    """`additions` are the terms that the model was found to lack."""
     if not evidence.fit.rss:
         nothing = _undefined("there are no residuals")
         return Checks(nothing, nothing, nothing, nothing)
-    return Checks(_spread(evidence), _curve(evidence), _shape(evidence), _neighbours(evidence))
+
+    @cache
+    def in_logs() -> Evidence | None:
+        target = evidence.frame.target
+        retry = evidence.retry(target=f"log({operand(target)})")
+        return None if inverse_of(target.expression) else evidence.run(retry)
+
+    def with_remedy(test: Callable[[Evidence], Check], *remedies: str) -> Check:
+        """A log target is offered only if it passes the same test."""
+        if (check := test(evidence)).status != "problem":
+            return check
+        if (logs := in_logs()) and logs.fit.rss and test(logs).status in ("ok", "slight"):
+            remedies += (f"The target {logs.frame.target.name} passes.",)
+        return replace(check, message=" ".join([check.message, *remedies]))
+
+    is_robust = evidence.study.errors.kind != "classical"
+    errors = "The chosen errors allow for that." if is_robust else "--se hc3 allows for that."
+    lacks = [f"It lacks {listed(additions)}."] if additions else []
+    return Checks(
+        with_remedy(_spread, errors),
+        with_remedy(_curve, *lacks),
+        with_remedy(_shape),
+        _neighbours(evidence),
+    )
 
 
 def _undefined(reason: str) -> Check:
     return Check(None, None, "undefined", f"Cannot be tested: {reason}.")
 
 
+def _judged(
+    evidence: Evidence, statistic: float, p: float, is_large: bool, fine: str, found: str
+) -> Check:
+    statistic, p = float(statistic), float(p)
+    if not is_significant(p):
+        if evidence.fit.df_resid < _FEWEST_SPARE_ROWS:
+            return Check(statistic, p, "undefined", "Too few rows to tell.")
+        return Check(statistic, p, "ok", f"{fine}.")
+    if not is_large:
+        return Check(statistic, p, "slight", f"{found}, but too little to matter.")
+    return Check(statistic, p, "problem", f"{found}.")
+
+
 def _spread(evidence: Evidence) -> Check:
     """Koenker's studentised Breusch-Pagan test: n times the R² of the squared residuals."""
-    fit, frame = evidence.fit, evidence.frame
-    squares, n = evidence.residuals.values**2, fit.qr.n
-    if frame.weights or not fit.qr.intercept or fit.absorbed:
-        terms = [term for term in fit.terms if term not in fit.absorbed]
-        fit = fit_model(replace(frame, weights=None), terms)
-    if squares.std() <= SPANNED * squares.mean() or not fit.df_model:
+    squares = evidence.residuals.values**2
+    if squares.std() <= SPANNED * squares.mean():
         return _undefined("nothing varies")
-    if not fit.df_resid:
-        return _undefined("there are too few rows")
-    squares -= squares.mean()
-    explained = fit.to_columns.T @ fit.qr.design.cross(lambda part: squares[None, part])[0]
-    share = float(np.square(explained).sum() / (squares @ squares))
-    remedies = ["--se hc3"] if evidence.study.errors.kind == "classical" else []
-    remedies += [*_log_target(evidence), "--weights"]
-    finding = _Finding(
-        "The spread of the residuals looks even",
-        "The spread of the residuals changes with the features",
-        f"Try {listed(remedies, last='or')}.",
-    )
-    p = float(chdtrc(fit.df_model, n * share))
-    return finding.judged(n * share, p, share > _SMALL_SHARE, evidence.fit.df_resid)
+    frame, variable = _with_column(evidence.frame, squares)
+    terms = [term for term in evidence.fit.terms if term not in evidence.fit.absorbed]
+    fit = fit_model(replace(frame, target=variable, weights=None), terms)
+    if not fit.df_model or not fit.df_resid:
+        return _undefined("there are too few rows" if fit.df_model else "nothing varies")
+    share = max(metrics.r2(fit.rss, fit.qr.tss), 0)
+    statistic, spread = fit.qr.n * share, "The spread of the residuals"
+    p, is_large = float(chdtrc(fit.df_model, statistic)), share > _SMALL_SHARE
+    words = f"{spread} looks even", f"{spread} changes with the features"
+    return _judged(evidence, statistic, p, is_large, *words)
 
 
 def _curve(evidence: Evidence) -> Check:
-    """Ramsey's RESET misses a curve beside a strong feature, so each square is tested too."""
-    reset, curved = _reset(evidence), _curved_features(evidence)
-    if reset is None:
-        return _undefined("there are too few rows or distinct fitted values")
-    (f, p, df), df_resid = reset, evidence.fit.df_resid
-    is_large = f * df / (f * df + df_resid - df) > _SMALL_SHARE and p <= SIGNIFICANCE
-    found, remedy = "The model misses a curve", "Try log(x) or an interaction a:b."
-    if curved:
-        found += f" in {listed(curved)}"
-        remedy = f"Try {listed((f'poly({name},2)' for name in curved), last='or')}."
-    finding = _Finding("No curve is left in the residuals", found, remedy)
-    return finding.judged(f, p, is_large or bool(curved), df_resid, 0 if curved else None)
-
-
-def _reset(evidence: Evidence) -> tuple[float, float, int] | None:
-    """F, p and the degrees of freedom, for the square and cube of the fitted values."""
+    """Ramsey's RESET: the square and cube of the fitted values, as further features."""
     fit, frame, residuals = evidence.fit, evidence.frame, evidence.residuals.values
-    fitted = (
-        frame.of(frame.target) - fit.qr.offset
-    ) / fit.qr.scale - residuals / frame.root_weights
-    if fit.qr.intercept:
-        fitted -= fitted.mean()
-    if (size := np.abs(fitted).max()) * frame.root_weights.mean() < SPANNED * residuals.std():
-        return None
-    fitted /= size
-
-    def powers(part: slice) -> Floats:
-        square = np.square(fitted[part])
-        return np.multiply([square, square * fitted[part]], frame.root_weights[part])
-
-    products = Additions(fit, *fit.qr.design.cross(powers)).products
-    sizes, axes = np.linalg.eigh(products[:-1, :-1])
-    is_new = sizes > NO_OVERLAP**2
-    if not 0 < (df := int(np.count_nonzero(is_new))) < fit.df_resid:
-        return None
-    # In orthonormal coordinates, a row for each new direction and one for the rest stand for all.
-    explained = products[-1, :-1] @ axes[:, is_new] / np.sqrt(sizes[is_new])
-    rest = np.sqrt(max(1 - explained @ explained, 0))
-    from statsmodels.regression.linear_model import OLS
-
-    model = OLS(np.r_[explained, rest], np.eye(df + 1, df), hasconst=False)
-    model.df_resid = fit.df_resid - df
-    if (result := model.fit()).ssr < SPANNED**2:  # the powers explain everything
-        return model.df_resid / df / SPANNED**2, 0.0, df
-    return float(result.fvalue), float(result.f_pvalue), df
+    errors = residuals / frame.root_weights
+    fitted = (frame.of(frame.target) - fit.qr.offset) / fit.qr.scale - errors
+    fitted -= fitted.mean() * fit.qr.intercept
+    frame, variable = _with_column(frame, fitted / (np.abs(fitted).max() or 1))
+    powers = term_of("", [(variable, (2, 3))])
+    wider = fit_model(frame, [*fit.terms, powers], fit.qr.plain.intercept)
+    df, gain = fit.df_resid - wider.df_resid, max(fit.rss - wider.rss, 0)
+    f = metrics.f_statistic(gain, df, max(wider.rss, EPSILON * fit.rss), wider.df_resid)
+    if f is None or np.abs(fitted).max() < SPANNED * errors.std():
+        return _undefined("there are too few rows or distinct fitted values")
+    p, is_large = f_p_value(f, df, wider.df_resid) or 0, gain > _SMALL_SHARE * fit.rss
+    words = "No curve runs along the fitted values", "The model misses a curve"
+    return _judged(evidence, f, p, is_large, *words)
 
 
-def _curved_features(evidence: Evidence) -> list[str]:
-    """Those whose square is significant by Bonferroni's rule, and explains enough to matter."""
-    tests = square_tests(evidence, alone=True)
-    numbers = sum(map(bool, map(evidence.number_of, evidence.fit.terms)))
-    ranked = sorted(tests, key=lambda term: tests[term].share, reverse=True)
-    curved = [t for t in ranked if tests[t].p * numbers < SIGNIFICANCE / 2]
-    return [term.name for term in curved if tests[term].share > _SMALL_SHARE][:_MOST_NAMED]
+def _with_column(frame: Frame, values: Floats) -> tuple[Frame, Variable]:
+    """A further variable, from its values on the fitted rows."""
+    variable = variable_of(Expression("made"))
+    whole = np.zeros(len(frame.columns[frame.target].values))
+    whole[frame.rows] = values
+    return frame.with_columns({variable: Column("", "number", whole)}), variable
 
 
 def _shape(evidence: Evidence) -> Check:
@@ -178,36 +156,29 @@ def _shape(evidence: Evidence) -> Check:
     statistic, p, skew, kurtosis = jarque_bera(residuals / residuals.std())
     is_skewed = abs(skew) > max(_SMALL_SKEW, abs(kurtosis - 3) / 10)
     tails = f"have {'heavy' if kurtosis > 3 else 'light'} tails"
-    finding = _Finding(
-        "The residuals look normal",
-        f"The residuals {'are skewed' if is_skewed else tails}",
-        f"Try {listed(['checking the influential rows', *_log_target(evidence)], last='or')}.",
-    )
+    found = f"The residuals {'are skewed' if is_skewed else tails}"
     is_large = is_skewed or abs(kurtosis - 3) > _SMALL_KURTOSIS
-    return finding.judged(statistic, p, is_large, evidence.fit.df_resid)
-
-
-def _log_target(evidence: Evidence) -> list[str]:
-    """That advice, where it can be taken."""
-    target = evidence.frame.target
-    is_plain = inverse_of(target.expression) is None
-    return ["a log target"] if is_plain and evidence.frame.of(target).min() > 0 else []
+    return _judged(evidence, statistic, p, is_large, "The residuals look normal", found)
 
 
 def _neighbours(evidence: Evidence) -> Check:
     """Durbin and Watson's test, two-sided."""
     from statsmodels.stats.stattools import durbin_watson
 
-    statistic = float(durbin_watson(evidence.residuals.values[evidence.structure.neighbours]))
-    if not evidence.structure.time and evidence.is_sorted_by_target:
-        message = "Cannot be tested: the rows are sorted by the target. Give their order in --time."
-        return Check(statistic, None, "undefined", message)
+    structure = evidence.study.structure
+    statistic = float(durbin_watson(evidence.residuals.values[structure.neighbours]))
+    if not structure.time and evidence.is_sorted_by_target:
+        return replace(_undefined("the rows are sorted by the target"), statistic=statistic)
+    if evidence.fit.absorbed:
+        return replace(_undefined("absorbed labels tie the residuals"), statistic=statistic)
     if (below := _chance_below(statistic, evidence)) is None:
         return _undefined("there are too few rows")
     found = f"Neighbouring rows err in {'the same' if below < 0.5 else 'opposite'} ways"
-    finding = _Finding("Neighbouring rows look independent", found, _remedy(evidence))
-    is_large = abs(1 - statistic / 2) > _SMALL_CORRELATION
-    return finding.judged(statistic, 2 * min(below, 1 - below), is_large, evidence.fit.df_resid)
+    least = _SMALL_CORRELATION if structure.is_in_order else IN_FILE_ORDER
+    p, fine = 2 * min(below, 1 - below), "Neighbouring rows look independent"
+    check = _judged(evidence, statistic, p, abs(1 - statistic / 2) > least, fine, found)
+    remedy = _remedy(evidence) if check.status == "problem" else ""
+    return replace(check, message=check.message + remedy)
 
 
 def _chance_below(statistic: float, evidence: Evidence) -> float | None:
@@ -216,7 +187,7 @@ def _chance_below(statistic: float, evidence: Evidence) -> float | None:
     With M = I - QQ', those follow from tr(MA) and tr(MAMA), where A = D'D and D takes differences.
     """
     fit = evidence.fit
-    n, df, design = fit.qr.n, fit.df_resid, fit.qr.design.take(evidence.structure.neighbours)
+    n, df, design = fit.qr.n, fit.df_resid, fit.qr.design.take(evidence.study.structure.neighbours)
     if df < 2:
         return None
 
@@ -238,12 +209,9 @@ def _chance_below(statistic: float, evidence: Evidence) -> float | None:
 
 
 def _remedy(evidence: Evidence) -> str:
-    study, target = evidence.study, evidence.frame.target.name
+    study = evidence.study
     if study.errors.kind in ("hac", "cluster"):
-        return "The chosen errors allow for that."
-    if evidence.structure.is_one_series:
-        remedy = "a season" if evidence.structure.has_lags else f"a season or lag({target})"
-        return f"Try --se hac, or add {remedy}."
-    if evidence.structure.time:
-        return "Name their groups in --cluster."
-    return "Name their groups in --cluster, or for one series give --se hac."
+        return " The chosen errors allow for that."
+    if not study.structure.is_one_series and (groups := alike_groups(evidence)):
+        return f" --cluster {shlex.quote(next(iter(groups)))} allows for that."
+    return "" if study.structure.times_repeat else " --se hac allows for that."

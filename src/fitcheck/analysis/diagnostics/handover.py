@@ -35,7 +35,8 @@ def statsmodels_result(study: Study, fit: Fit) -> Any:
         model = OLS(endog, exog, hasconst=fit.qr.intercept)
     # Its own count of columns goes by their sizes, and would drop year³ or a Unix time.
     model.df_model, model.df_resid = float(fit.df_model), float(fit.df_resid)
-    return model.fit(method="qr", use_t=True, **_covariance(study, rows))
+    with np.errstate(divide="ignore", invalid="ignore"):  # HC3 at a leverage of 1
+        return model.fit(method="qr", use_t=True, **_covariance(study, rows))
 
 
 def _covariance(study: Study, rows: Ints) -> dict[str, Any]:

@@ -1,23 +1,24 @@
 """The rows that move a fit the most. Closed forms: statsmodels refits the model for each row."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import stdtr
 
 from fitcheck.analysis.advice.evidence import Evidence
-from fitcheck.analysis.results.models import SIGNIFICANCE
+from fitcheck.analysis.results.estimate import estimates_of
+from fitcheck.analysis.results.models import SIGNIFICANCE, is_significant
 from fitcheck.arrays import Floats, largest
+from fitcheck.model.coefficients import AsWritten
 from fitcheck.model.fit import Fit
-from fitcheck.notes import Note, counted, listed
+from fitcheck.notes import Note, counted, listed, p_is
 from fitcheck.reading.column import Column
 from fitcheck.tolerances import NO_VARIANCE
 
 _LISTED = 5
 _DOMINANT_COOKS = 1
 _FAR_OFF = 2
-_MOST_VALUES = 6
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,9 @@ class Influence:
     """`rows` has the largest Cook's distances, then rows of leverage 1, where it is undefined."""
 
     rows: tuple[InfluentialRow, ...] = ()
-    outliers: tuple[InfluentialRow, ...] = ()
-    """Far from the fit by Bonferroni's test, or off it and able to pull it along."""
+    outliers: tuple[int, ...] = ()
+    """Fitted rows: far from the fit by Bonferroni's test, or off it and able to pull it along."""
+    dominates: bool = False
     pinned: int = 0
 
 
@@ -47,31 +49,33 @@ def influence_of(evidence: Evidence) -> Influence:
     if not fit.rss:
         return Influence()
 
-    def first(sizes: Floats) -> list[InfluentialRow]:
+    def first(sizes: Floats) -> dict[int, InfluentialRow]:
         rows = largest(np.where(residuals.is_pinned, -1, sizes), _LISTED)
-        return [_row(evidence, row) for row in rows[~residuals.is_pinned[rows]].tolist()]
+        return {row: _row(evidence, row) for row in rows[~residuals.is_pinned[rows]].tolist()}
 
     by_cooks = first(residuals.loo_errors**2 * residuals.leverage)
     by_error = first(residuals.loo_errors * residuals.values)
     pinned = np.flatnonzero(residuals.is_pinned)
-    of_leverage_one = [_row(evidence, row) for row in pinned[:_LISTED].tolist()]
-    outliers = {row.line: row for row in [*by_error, *by_cooks] if _is_outlier(row, fit)}
-    return Influence((*by_cooks, *of_leverage_one), tuple(outliers.values()), len(pinned))
+    rows = (*by_cooks.values(), *(_row(evidence, row) for row in pinned[:_LISTED].tolist()))
+    outliers = {key: row for key, row in (by_cooks | by_error).items() if _is_outlier(row, fit)}
+    dominates = any((row.cooks_d or 0) > _DOMINANT_COOKS for row in outliers.values())
+    return Influence(rows, tuple(outliers), dominates, len(pinned))
 
 
-def influence_notes(influence: Influence, is_hc3: bool) -> Iterator[Note]:
-    if dominant := [row for row in influence.outliers if (row.cooks_d or 0) > _DOMINANT_COOKS]:
-        yield Note(
-            "dominant_row",
-            f"The fit leans heavily on {_described(dominant)}. Check for a mistake there; "
-            f"--skip-lines {_lines(dominant)} shows the fit without.",
-        )
-    if far := [row for row in influence.outliers if row not in dominant]:
-        yield Note(
-            "outliers",
-            f"Far from the fit: {_described(far)}. Check for a mistake there; "
-            f"--skip-lines {_lines(far)} shows the fit without.",
-        )
+def influence_notes(influence: Influence, evidence: Evidence) -> Iterator[Note]:
+    study, is_hc3 = evidence.study, evidence.study.errors.kind == "hc3"
+    if rows := influence.outliers:
+        names, them = listed(map(study.name_of, rows), 4), "them" if len(rows) > 1 else "it"
+        outcome = f"Without {them}, no verdict changes and no slope moves far."
+        if changes := listed(_changes_without(evidence, rows), 3):
+            outcome = f"Without {them}, {changes}. Check for a mistake there."
+            if not study.options.reading.skip:  # or the next worst would follow, without end
+                lines = ",".join(map(str, sorted(study.line_of(np.array(rows)))))
+                outcome += f" --skip-lines {lines} shows that fit."
+        if influence.dominates:
+            yield Note("dominant_row", f"The fit leans heavily on {names}. {outcome}")
+        else:
+            yield Note("outliers", f"Far from the fit: {names}. {outcome}")
     if influence.pinned:
         lines = listed(str(row.line) for row in influence.rows if row.cooks_d is None)
         lost = "its influence and some robust errors are" if is_hc3 else "its influence is"
@@ -117,15 +121,18 @@ def _is_outlier(row: InfluentialRow, fit: Fit) -> bool:
     return bool(is_far or (row.cooks_d > _DOMINANT_COOKS and (size > _FAR_OFF or not has_labels)))
 
 
-def _described(rows: Sequence[InfluentialRow]) -> str:
-    first, *others = rows
-    values = [f"{name} {_shown(value)}" for name, value in first.values.items()][:_MOST_VALUES]
-    return listed([f"line {first.line} ({', '.join(values)})", *(str(row.line) for row in others)])
-
-
-def _shown(value: float | str) -> str:
-    return value if isinstance(value, str) else f"{value:.7g}"
-
-
-def _lines(rows: Iterable[InfluentialRow]) -> str:
-    return ",".join(map(str, sorted(row.line for row in rows)))
+def _changes_without(evidence: Evidence, rows: Sequence[int]) -> Iterator[str]:
+    """The features that cross the line of significance, and slopes that move by two errors."""
+    study, before = evidence.study, evidence.estimate
+    others = study.on_rows(~np.isin(np.arange(len(evidence.frame)), rows))
+    (after,) = estimates_of(others, study.plan.models)
+    old, new = (AsWritten(each.fit).coefficients(each.covariance) for each in (before, after))
+    for term in (term for term in before.terms if term not in before.fit.wholes):
+        was, p = before.without([term]).p, after.without([term]).p
+        if p is not None and is_significant(p) != is_significant(was):
+            yield f"{term.name} {'helps' if is_significant(p) else 'could be chance'} ({p_is(p)})"
+        elif len(before.fit.columns[term]) == len(after.fit.columns[term]) == 1:
+            one, other = old[before.fit.columns[term][0]], new[after.fit.columns[term][0]]
+            is_far = abs(one.estimate - other.estimate) > _FAR_OFF * (other.se or np.inf)
+            if is_far and is_significant(p):
+                yield f"{term.name}'s slope goes from {one.estimate:.4g} to {other.estimate:.4g}"

@@ -1,6 +1,6 @@
 """The rows that the charts of `diagnose` draw."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from fitcheck.analysis.advice.evidence import Evidence
+from fitcheck.analysis.study.order import row_names
 from fitcheck.arrays import Floats, Ints, largest
 from fitcheck.model import randomness
 from fitcheck.model.terms.term import Term, Variable
@@ -30,7 +31,6 @@ class Values:
 class Points:
     """Random rows and the most extreme ones. The quantiles are of all residuals."""
 
-    lines: Ints
     actual: Floats
     fitted: Floats
     residuals: Floats
@@ -40,16 +40,19 @@ class Points:
     time: Values | None
     outliers: Ints
     """Positions among these rows."""
+    names: Sequence[str]
+    """Of the outliers."""
 
 
-def points_of(evidence: Evidence, terms: Sequence[Term], outliers: Collection[int]) -> Points:
-    """`terms` come with the most important first, and `outliers` are lines."""
-    fit, frame, time = evidence.fit, evidence.frame, evidence.structure.time
+def points_of(evidence: Evidence, terms: Sequence[Term], outliers: Sequence[int]) -> Points:
+    """`terms` and `outliers` come with the most important first."""
+    fit, frame, time = evidence.fit, evidence.frame, evidence.study.structure.time
     residuals = evidence.residuals.values if fit.rss else np.zeros(len(frame))
-    lines, ranks = evidence.study.line_of(np.arange(len(frame))), _spread_over(len(frame))
+    ranks, table = _spread_over(len(frame)), evidence.study.made.table
     extremes = [largest(sign * residuals, _EXTREMES) for sign in (1, -1)]
-    is_outlier = np.isin(lines, list(outliers))
-    rows = np.unique(np.r_[randomness.picks(len(frame)), *extremes, np.flatnonzero(is_outlier)])
+    positions = frame.rows[list(outliers)].tolist()
+    names = zip(row_names(table, positions), map(table.places.of, positions), strict=True)
+    rows = np.unique(np.r_[randomness.picks(len(frame)), *extremes, np.array(outliers, int)])
     errors = residuals[rows] / frame.root_weights[rows] * fit.qr.scale
     actual = frame.of(frame.target, rows)
     variables = dict.fromkeys(
@@ -57,7 +60,6 @@ def points_of(evidence: Evidence, terms: Sequence[Term], outliers: Collection[in
     )
     features = [variable for variable in variables if variable != time][:_MOST_PANELS]
     return Points(
-        lines=lines[rows],
         actual=actual,
         fitted=actual - errors,
         residuals=errors,
@@ -65,7 +67,8 @@ def points_of(evidence: Evidence, terms: Sequence[Term], outliers: Collection[in
         residual_quantiles=np.sort(residuals)[ranks] / (residuals.std() or 1),
         features=tuple(_values(evidence, variable, rows) for variable in features),
         time=_values(evidence, time, rows) if time else None,
-        outliers=np.flatnonzero(is_outlier[rows]),
+        outliers=rows.searchsorted(outliers),
+        names=[name or place for name, place in names],
     )
 
 

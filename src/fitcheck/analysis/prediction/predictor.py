@@ -1,6 +1,6 @@
 """A fitted model's predictions for any rows, with intervals and remarks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -12,11 +12,12 @@ from fitcheck.analysis.study.new_rows import made_like, open_new
 from fitcheck.analysis.study.recipe import Made
 from fitcheck.analysis.study.selection import ask_about_codes
 from fitcheck.analysis.study.study import Study
-from fitcheck.arrays import Floats, Mask, extremes
+from fitcheck.arrays import Floats, Ints, Mask, extremes
 from fitcheck.model.coefficients import CONFIDENCE
-from fitcheck.model.design import Design
+from fitcheck.model.design import Labelled
 from fitcheck.model.fit import Fit, residuals_of
 from fitcheck.model.frame import Frame
+from fitcheck.model.memory import Memory, is_memory, neighbour_correlation
 from fitcheck.model.terms.expression import Inverse, Transform, inverse_of
 from fitcheck.model.terms.term import Variable
 from fitcheck.notes import Note
@@ -52,9 +53,13 @@ def figures_for(study: Study, fit: Fit, made: Made) -> pd.DataFrame:
     no_target = replace(frame.columns[recipe.target], values=np.broadcast_to(0.0, count))
     design = fit.qr.design.on(frame.with_columns({recipe.target: no_target}).take(is_complete))
     predicted, distance = np.full(count, np.nan), np.full(count, np.nan)
-    predicted[is_complete], distance[is_complete] = fit.predict(design)
-    weights = _weights(study, made)
-    figures = _with_interval(study, fit, predicted, distance + 1 / weights)
+    spread, df = (None, fit.df_resid) if made is study.made else _with_memory(study, fit)
+    predicted[is_complete], distance[is_complete] = fit.predict(design, spread)
+    variances = (distance + 1 / _weights(study, made)) * (fit.rss / max(df, 1))
+    unseen = {key: design.frame.rows[is_new] for key, is_new in design.unseen()}
+    for variables, rows in unseen.items():
+        variances[rows] += fit.variance_between(variables) if len(rows) else 0
+    figures = _with_interval(study, fit, predicted, np.sqrt(variances))
     figures["residual"] = _inverse(study).value(actual) - figures["predicted"]
     if made is study.made:
         (own,), (leverage, cooks) = residuals_of([fit]), np.full((2, count), np.nan)
@@ -63,7 +68,7 @@ def figures_for(study: Study, fit: Fit, made: Made) -> pd.DataFrame:
         figures |= {"leverage": leverage, "cooks_d": cooks}
     for values in figures.values():
         values[np.isinf(values)] = np.nan
-    remarks = _remarks(_findings(study, made, design), count)
+    remarks = _remarks(_findings(study, made, unseen), count)
     return pd.DataFrame({**figures, "remark": remarks}, made.table.places.lines, copy=False)
 
 
@@ -71,25 +76,34 @@ def _inverse(study: Study) -> Inverse:
     return inverse_of(study.frame.target.expression) or _AS_IT_IS
 
 
+def _with_memory(study: Study, fit: Fit) -> tuple[Floats | None, float]:
+    """Residuals that remember their past leave a fit less sure, and hide some of their spread."""
+    structure = study.structure
+    if structure.is_one_series and fit.rss and fit.df_resid > 2:
+        (residuals,) = residuals_of([fit])
+        if is_memory(
+            neighbour_correlation(residuals.values, study.frame, structure.order), fit.qr.n
+        ):
+            return Memory(fit, structure.order).spread()
+    return None, fit.df_resid
+
+
 def _weights(study: Study, made: Made) -> Floats | float:
-    """A row without a weight is taken to have the average one."""
+    """A row without a weight is taken to have the average variance."""
     if not (variable := study.frame.weights):
         return 1.0
     own = made.columns[variable].values
-    return np.where(np.isfinite(own) & (own > 0), own, study.frame.of(variable).mean())
+    return np.where(np.isfinite(own) & (own > 0), own, 1 / (1 / study.frame.of(variable)).mean())
 
 
-def _with_interval(
-    study: Study, fit: Fit, predicted: Floats, variances: Floats
-) -> dict[str, Floats]:
-    """In the target's own units. `variances` are in units of the errors' variance."""
+def _with_interval(study: Study, fit: Fit, predicted: Floats, spread: Floats) -> dict[str, Floats]:
+    """In the target's own units."""
 
     def mean_over_residuals(function: Transform) -> float:
         root_weights = study.frame.root_weights
         residuals = fit.qr.design.times(fit.to_residuals)[0] / root_weights * fit.qr.scale
         return float(np.average(function(residuals), weights=root_weights**2))
 
-    spread = np.sqrt(fit.rss / max(fit.df_resid, 1) * variances)
     reach, inverse = stdtrit(fit.df_resid, (1 + CONFIDENCE) / 2) * spread, _inverse(study)
     return {
         "predicted": inverse.mean(predicted, mean_over_residuals),
@@ -98,18 +112,20 @@ def _with_interval(
     }
 
 
-def _findings(study: Study, made: Made, design: Design) -> Iterator[tuple[Mask, str]]:
+def _findings(
+    study: Study, made: Made, unseen: Mapping[Labelled, Ints]
+) -> Iterator[tuple[Mask, str]]:
     for variable in made.recipe.features:
         values = made.columns[variable].values
         yield np.isnan(values), f"gap in {variable.name}"
         yield np.isinf(values), f"{variable.name} is undefined"
-        if variable in design.scaling:
+        if variable in study.qr.design.scaling:
             low, high = extremes(study.frame.of(variable))
             is_outside = np.isfinite(values) & ((values < low) | (values > high))
             yield is_outside, f"{variable.name} is outside the fitted range"
-    for variables, is_new in design.unseen():
+    for variables, positions in unseen.items():
         rows = np.zeros(len(made.table), bool)
-        rows[design.frame.rows] = is_new
+        rows[positions] = True
         yield rows, f"unseen label in {':'.join(each.name for each in variables)}"
     yield ~made.passes, "outside --where"
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from fitcheck.analysis.results.estimates import Estimate, estimates_of
+from fitcheck.analysis.results.estimate import Estimate, estimates_of
 from fitcheck.analysis.results.models import Model, is_significant
 from fitcheck.analysis.results.result import NOT_IN_JSON, Result, plain
 from fitcheck.analysis.results.validation import TestRows
@@ -23,7 +23,7 @@ FIGURES = {
     "test": "test_r2",
 }
 """The figure behind each value of --by."""
-_NOTICEABLE = 0.01
+NOTICEABLE = 0.01
 """As a share of the squared errors."""
 
 
@@ -56,6 +56,9 @@ class Setting(Result):
     """What was fitted, and on which rows."""
 
     source: str = field(metadata=NOT_IN_JSON)
+    path: str | None = field(metadata=NOT_IN_JSON, repr=False, compare=False)
+    options: Mapping[str, Any] = field(metadata=NOT_IN_JSON, repr=False, compare=False)
+    """These two serve to repeat the run."""
     target: str
     weights: str | None
     intercept: bool
@@ -125,6 +128,8 @@ def setting_of(study: Study) -> dict[str, Any]:
     recipe, time = study.made.recipe, study.structure.time
     return {
         "source": study.made.table.name,
+        "path": study.made.table.path,
+        "options": study.options.given,
         "target": recipe.target.name,
         "weights": recipe.weights.name if recipe.weights else None,
         "intercept": study.qr.intercept,
@@ -165,7 +170,7 @@ def better_on_new_rows(best: Model | None, models: Sequence[Model]) -> Model | N
     winner = best_by("test_r2", models)
     if not best or not winner or best.test_r2 is None or winner.test_r2 is None:
         return None
-    return winner if 1 - winner.test_r2 < (1 - _NOTICEABLE) * (1 - best.test_r2) else None
+    return winner if 1 - winner.test_r2 < (1 - NOTICEABLE) * (1 - best.test_r2) else None
 
 
 def nested_tests(estimates: Sequence[Estimate], extends: Mapping[str, str]) -> Iterator[Nested]:

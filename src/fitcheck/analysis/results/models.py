@@ -1,11 +1,13 @@
 """What is reported of a fitted model, and of each of its features."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from fitcheck.analysis.results.result import NOT_IN_JSON
 from fitcheck.model import qr
 from fitcheck.model.coefficients import Coefficient as Coefficient
+from fitcheck.model.terms.lists import as_typed as as_typed
 from fitcheck.tolerances import SAME_FIGURE
 
 Verdict = Literal["flagged", "weak", "helps", "fragile", "redundant", "contained", "undefined"]
@@ -15,11 +17,21 @@ STARS = {"*": SIGNIFICANCE, "**": 0.01, "***": 0.001}
 
 
 @dataclass(frozen=True)
+class Retry:
+    """A whole run of one model, with its options as Python keywords."""
+
+    target: str
+    features: tuple[str, ...]
+    options: Mapping[str, Any] = field(hash=False)
+
+
+@dataclass(frozen=True)
 class Doubt:
-    """A reason not to act on a verdict. The message names the next thing to type."""
+    """A reason not to act on a verdict, and the run that settles it, if any would."""
 
     code: str
     message: str
+    try_: Retry | None = None
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,11 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, cast
+
+import numpy as np
 
 from fitcheck.errors import FitcheckError, one_of, whole_number
 from fitcheck.model.covariance import ErrorKind
@@ -76,6 +78,8 @@ class Options:
     holdout: Holdout | None
     errors: ErrorKind
     lags: int | None
+    given: Mapping[str, Any]
+    """Those that bear on a fit, as JSON can hold them, to repeat in another run."""
 
     @property
     def texts(self) -> list[str]:
@@ -84,7 +88,7 @@ class Options:
         return [*self.define, *self.where, *self.cluster, *self.series, *single]
 
 
-def checked(options: ShapeOptions, allowed: Any = FitOptions) -> Options:
+def checked(options: Mapping[str, Any], allowed: Any = FitOptions) -> Options:
     """`allowed` is the TypedDict of the function that was called."""
     given: dict[str, Any] = dict(options)
     if unknown := sorted(given.keys() - allowed.__annotations__.keys()):
@@ -109,7 +113,20 @@ def checked(options: ShapeOptions, allowed: Any = FitOptions) -> Options:
         holdout=_holdout(given.get("holdout")),
         errors=_errors(given),
         lags=None if lags is None else whole_number("--lags", lags, 0, MAX_LAGS),
+        given={
+            key: _repeated(key, value)
+            for key, value in given.items()
+            if key not in ("cv", "test") and value is not None
+        },
     )
+
+
+def _repeated(key: str, value: object) -> object:
+    if key == "define":
+        return list(_definitions(value))
+    if key == "skip_lines" or not np.isscalar(value):
+        return list(as_texts(value))
+    return value.item() if isinstance(value, np.generic) else value
 
 
 def _definitions(value: object) -> tuple[str, ...]:

@@ -8,14 +8,14 @@ from itertools import chain, combinations
 import numpy as np
 import pandas as pd
 
-from fitcheck.arrays import Mask
+from fitcheck.arrays import Mask, combinations_of
 from fitcheck.errors import FitcheckError
 from fitcheck.model.terms.expression import column_node
 from fitcheck.model.terms.term import Variable, variable_of
 from fitcheck.model.timeline import direction_of
 from fitcheck.reading.cells import dates
 from fitcheck.reading.cells.kinds import is_word
-from fitcheck.reading.column import Column
+from fitcheck.reading.column import FIRST_LINE, Column
 from fitcheck.reading.table import Reader, Table
 
 _YEAR = re.compile(
@@ -26,6 +26,7 @@ _IDENTIFIER = re.compile(r"(?i:(.*[ _.-])?(id|nr|no|code))|.*[a-z]I[dD]")
 _COMPACT = re.compile(r"(19|20)\d{6}")
 _FIRST_ROWS, _SAMPLE_ROWS = 5, 50
 _MOST_GROUPS = 8
+_ENOUGH_ROWS = 10_000
 
 
 def likely_times(reader: Reader) -> list[int]:
@@ -78,6 +79,27 @@ def time_along(table: Table, rows: Mask | slice, series: Column | None) -> Varia
             if direction_of(column.values[rows], within) in ("rising", "falling"):
                 return variable
     return None
+
+
+def row_names(table: Table, rows: Sequence[int]) -> list[str]:
+    """From a DataFrame's index of words, or the columns that tell rows apart. Else they are ''."""
+    if table.original is not None and table.original.index.dtype.kind in "OM":
+        return list(table.original.index[table.places.lines[rows] - FIRST_LINE].astype(str))
+    times = [each for each in times_in(table).values() if not each.problem][:1]
+    labels = [[each] for each in table.columns.values() if each.kind == "labels"]
+    series = ([*found, *times] for time in times for found in _series_for(time, table))
+    for columns in filter(None, chain([times], labels, series) if rows else ()):
+        some = [np.nan_to_num(each.values[:_ENOUGH_ROWS]) for each in columns]
+        if len(combinations_of(some)[1]) > 0.9 * len(some[0]):
+            return [" ".join(_in_words(each, row) for each in columns).strip() for row in rows]
+    return [""] * len(rows)
+
+
+def _in_words(column: Column, row: int) -> str:
+    if np.isnan(value := column.values[row]):
+        return ""
+    is_bare = column.kind == "number" and not _YEAR.fullmatch(column.name)
+    return f"{column.name} {column.label(value)}," if is_bare else column.label(value)
 
 
 def unclear_lag(problem: str, table: Table, time: Column, series: Column | None) -> FitcheckError:

@@ -51,6 +51,7 @@ class Plan:
     keep: tuple[Term, ...]
     noise: tuple[Term, ...]
     notes: tuple[Note, ...]
+    scope: Scope
 
     @property
     def terms(self) -> list[Term]:
@@ -62,9 +63,9 @@ class Plan:
         return replace(self, models=models, keep=tuple(map(filling.marked, self.keep)))
 
 
-def plan_for(request: Request, reader: Reader, options: Options) -> tuple[Plan, Made]:
+def plan_for(request: Request, source: Reader | Table, options: Options) -> tuple[Plan, Made]:
     """Every name is checked before a row is read."""
-    scope = scope_of(reader.names, options)
+    scope = scope_of(source.names, options)
     recipe = recipe_of(scope, options, request.target, ())
     typed, noise = parse_models(request.models, scope), _noise_terms(request.noise, scope)
     has_keep = request.keep is not None and len(request.keep)  # it may be a pandas Index
@@ -76,8 +77,9 @@ def plan_for(request: Request, reader: Reader, options: Options) -> tuple[Plan, 
     steps = [step.term for model in [*typed, *kept] for step in model.steps]
     has_dot = any(term is None for term in steps)
     named = [*filter(None, steps), *(_every_column(scope) if has_dot else ())]
-    table = read_for(replace(recipe, features=_variables(named)), reader)
-    rest, notes = _other_terms(reader, table, recipe, scope) if has_dot else ([], [])
+    wanted = replace(recipe, features=_variables(named))
+    table = source if isinstance(source, Table) else read_for(wanted, source)
+    rest, notes = _other_terms(table, recipe, scope) if has_dot else ([], [])
     for model in typed:
         if any(step.term is None for step in model.steps) and not model.terms(rest):
             hint = " ".join(note.message for note in notes) or "Name at least one."
@@ -88,6 +90,7 @@ def plan_for(request: Request, reader: Reader, options: Options) -> tuple[Plan, 
         keep=kept[0].terms(rest) if kept else (),
         noise=noise,
         notes=tuple(notes),
+        scope=scope,
     )
     made = make(replace(recipe, features=_variables(plan.terms)), table)
     _check(plan.terms, made)
@@ -105,14 +108,12 @@ def _every_column(scope: Scope) -> list[Term]:
     return [plain_term(variable_of(node)) for node in nodes]
 
 
-def _other_terms(
-    reader: Reader, table: Table, recipe: Recipe, scope: Scope
-) -> tuple[list[Term], list[Note]]:
+def _other_terms(table: Table, recipe: Recipe, scope: Scope) -> tuple[list[Term], list[Note]]:
     """The file's columns and the defined ones, but for those that have another role."""
     roles = [recipe.target, recipe.weights, *recipe.clusters, recipe.series]
     reserved = set(columns_in(filter(None, roles)))
     free = {key: column for key, column in table.columns.items() if key not in reserved}
-    reasons = {key: unusable(reader, key, column) for key, column in free.items()}
+    reasons = {key: unusable(table, key) for key in free}
     rows = min(table.columns[key].count for key in columns_in([recipe.target]))
     further = {key: unpromising(free[key], rows) for key in free if not reasons[key]}
     if not all(further.values()):

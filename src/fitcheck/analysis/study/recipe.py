@@ -140,8 +140,10 @@ def read_for(recipe: Recipe, reader: Reader) -> Table:
     """The recipe's columns, and those that may order or group the rows."""
     used = columns_in(recipe.variables)
     times = likely_times(reader) if recipe.finds_time else []
-    groups = likely_groups(reader, [*used, *times]) if recipe.has_lags else []
-    return reader.read(used, spare=[*times, *groups])
+    groups = likely_groups(reader, [*used, *times])
+    if recipe.has_lags and not recipe.series:  # an error may have to name even two series
+        return reader.read(used, spare=[*times, *groups])
+    return reader.read(used, spare=times, groups=groups)
 
 
 def make(recipe: Recipe, table: Table) -> Made:

@@ -4,19 +4,23 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+import pandas as pd
+
 from fitcheck.analysis.study.new_rows import made_like, open_new
 from fitcheck.analysis.study.options import Holdout, Options
-from fitcheck.analysis.study.order import time_along
+from fitcheck.analysis.study.order import row_names, time_along
 from fitcheck.analysis.study.plan import Plan, Request, plan_for
 from fitcheck.analysis.study.recipe import Made
 from fitcheck.analysis.study.selection import RowCounts, notes_on_reading, select
-from fitcheck.arrays import Floats, Ints
+from fitcheck.arrays import Ints, Mask
 from fitcheck.errors import FitcheckError
 from fitcheck.model.covariance import Errors, usual_lags
 from fitcheck.model.evaluation import evaluate
 from fitcheck.model.fit import fit_of
 from fitcheck.model.frame import Filling, Frame
 from fitcheck.model.qr import QR, qr_of
+from fitcheck.model.screening import Block
 from fitcheck.model.structure import Structure
 from fitcheck.model.timeline import direction_of
 from fitcheck.notes import Note, counted, listed, quoted
@@ -39,17 +43,31 @@ class Study:
     test_rows: Frame | None
     rows: RowCounts
     notes: tuple[Note, ...]
-    products: dict[object, tuple[Floats, Floats]] = field(default_factory=dict)
-    """Of further columns with the design, which serve every fit."""
+    blocks: dict[object, Block | None] = field(default_factory=dict)
+    """The columns that doubts have tried, which serve every model."""
 
     @property
     def frame(self) -> Frame:
         """The fitted rows."""
         return self.structure.frame
 
-    def line_of(self, rows: Ints) -> Ints:
+    def on_rows(self, rows: Mask) -> "Study":
+        """The same models on some of the fitted rows."""
+        structure = replace(self.structure, frame=self.frame.take(rows))
+        groups = tuple(pd.factorize(codes[rows], sort=True)[0] for codes in self.errors.groups)
+        errors = replace(self.errors, groups=groups if all(map(np.any, groups)) else ())
+        qr = qr_of(structure.frame, self.plan.terms, self.qr.intercept)
+        return replace(self, structure=structure, errors=errors, qr=qr, blocks={})
+
+    def line_of(self, rows: Ints | int) -> Ints:
         """Of some fitted rows."""
         return self.made.table.places.lines[self.frame.rows[rows]]
+
+    def name_of(self, row: int) -> str:
+        """A fitted row in words: 'Fiat 128 (line 19)'."""
+        position = int(self.frame.rows[row])
+        name, place = row_names(self.made.table, [position])[0], self.made.table.places.of(position)
+        return f"{name} ({place})" if name else place
 
 
 def open_for(data: Data, request: Request, options: Options) -> AbstractContextManager[Reader]:

@@ -9,7 +9,7 @@ from fitcheck.model.absorption import MANY_LABELS
 from fitcheck.notes import quoted
 from fitcheck.reading.column import Column
 from fitcheck.reading.questions import about_labels
-from fitcheck.reading.table import Reader
+from fitcheck.reading.table import Table
 
 _IDENTIFIER = re.compile(r"|#|.*[a-z]I[dD]|(?i:(.*[ _.-])?id|pid|unnamed: \d+|__index.*)")
 _ROW_NUMBER = re.compile(r"index|row[ _]?(names?|number)?|no\.?", re.IGNORECASE)
@@ -23,12 +23,12 @@ _ENOUGH_CELLS = 20
 _MOST, _NEARLY_ALL = 0.5, 0.9
 
 
-def unusable(reader: Reader, position: int, column: Column) -> str | None:
+def unusable(table: Table, position: int) -> str | None:
     """Why a column is no feature, whatever the others are."""
-    name = reader.names.header[position]
-    if len(reader.names.matches(name or column.name)) > 1:
+    name, column = table.names.header[position], table.columns[position]
+    if len(table.names.matches(name or column.name)) > 1:
         return "repeated name"
-    if position in reader.source.index_columns:
+    if position in table.index_columns:
         return "index"
     if not column.count:
         return "empty"
@@ -37,7 +37,7 @@ def unusable(reader: Reader, position: int, column: Column) -> str | None:
     exact = column if column.digits is None else column.as_labels()
     if exact.range[0] == exact.range[1]:
         return "constant"
-    return "identifier" if reader.has_header and _is_identifier(name, column) else None
+    return "identifier" if any(table.names.header) and _is_identifier(name, column) else None
 
 
 def unpromising(column: Column, rows: int) -> str | None:

@@ -1,6 +1,5 @@
 """fitcheck search"""
 
-import shlex
 from typing import Annotated, Any, Literal
 
 from typer import Option
@@ -16,7 +15,6 @@ from fitcheck.cli.options import (
     Candidates,
     File,
     Target,
-    as_arguments,
     with_options,
 )
 
@@ -53,11 +51,7 @@ def search(
     job = Job(options, file)
     from fitcheck.report.pages.search import report
 
-    kept, limits = (
-        ",".join(keep or []),
-        {"max_size": max_size, "top": top, "time_limit": time_limit},
-    )
+    limits = {"max_size": max_size, "top": top, "time_limit": time_limit}
+    kept = ",".join(keep or [])
     result = job.run(fitcheck.search, file, target, features, keep=kept, by=by, **limits)
-    call = ["fitcheck", "compare", file, "--target", target, *as_arguments(options)]
-    command = shlex.join([*call, "--models", *result.finalists]) if result.finalists else ""
-    job.deliver(result, lambda result: report(result, command))
+    job.deliver(result, report)

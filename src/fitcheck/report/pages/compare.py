@@ -6,7 +6,7 @@ from fitcheck.analysis.compare import Comparison
 from fitcheck.analysis.results.comparison import FIGURES
 from fitcheck.analysis.results.models import Effect, Model
 from fitcheck.notes import counted, listed
-from fitcheck.report.document import Chart, Field, Grid, Report, Series, Tone
+from fitcheck.report.document import Chart, Code, Field, Grid, Report, Series, Tone
 from fitcheck.report.pages.coefficients import coefficient_chart, side_by_side
 from fitcheck.report.pages.models import (
     CRITERIA,
@@ -17,6 +17,7 @@ from fitcheck.report.pages.models import (
     model_grid,
     notes_below,
     overturned,
+    retries,
     subject,
 )
 from fitcheck.report.text import DOUBT, FLAG, delta, fixed, p_value, significant
@@ -27,10 +28,12 @@ _MOST_NAMED = 4
 def report(result: Comparison) -> Report:
     models = result.models
     features = Field("Features", [_features(result, model) for model in models], prose=True)
-    grids = [model_grid(result, models, features, _criteria(result))]
-    grids += [_in_doubt(result), _nested(result)]
+    rows = _doubtful(result)
     coefficients = side_by_side(result) if result.has_coefficients else None
-    shown = [grid for grid in [*grids, coefficients] if grid and grid.fields[0].cells]
+    shown: list[Grid | Code] = [model_grid(result, models, features, _criteria(result))]
+    shown += [_in_doubt(rows), *retries(result, "compare", (e for _, e in rows))] if rows else []
+    shown += [_nested(result)] if result.nested else []
+    shown += [coefficients] if coefficients else []
     notes = notes_below(result)
     return Report(
         subject(result), _answer(result), shown, notes, lambda: _charts(result), (), coefficients
@@ -95,7 +98,7 @@ def _features(result: Comparison, model: Model) -> str:
     return ", ".join(model.features) or ("the mean alone" if result.intercept else "nothing")
 
 
-def _in_doubt(result: Comparison) -> Grid:
+def _doubtful(result: Comparison) -> list[tuple[Model, Effect]]:
     """Each flagged feature, each fragile one, and each weak one of the best model."""
     pairs = [(model, effect) for model in result.models for effect in model.effects]
     flagged = [(m, e) for m, e in pairs if e.verdict == "flagged"]
@@ -105,8 +108,10 @@ def _in_doubt(result: Comparison) -> Grid:
     fragile = {e.feature: (m, e) for m, e in reversed(pairs) if e.verdict == "fragile"}
     for _, effect in in_best:
         fragile.pop(effect.feature, None)
-    rows = [*flagged, *in_best, *reversed(fragile.values())]
+    return [*flagged, *in_best, *reversed(fragile.values())]
 
+
+def _in_doubt(rows: list[tuple[Model, Effect]]) -> Grid:
     def cells(show: Callable[[Effect], str]) -> list[str]:
         return [show(effect) for _, effect in rows]
 

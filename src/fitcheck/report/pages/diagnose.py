@@ -8,9 +8,9 @@ from fitcheck.analysis.diagnostics.checks import Check
 from fitcheck.analysis.diagnostics.points import Values
 from fitcheck.analysis.results.models import Effect
 from fitcheck.notes import listed
-from fitcheck.report.document import Chart, Field, Grid, Report, Series, Tone
+from fitcheck.report.document import Chart, Code, Field, Grid, Report, Series, Tone
 from fitcheck.report.pages.coefficients import coefficient_chart
-from fitcheck.report.pages.models import adjusted, advice, errors, subject
+from fitcheck.report.pages.models import adjusted, advice, command, errors, retries, subject
 from fitcheck.report.text import DOUBT, FLAG, delta, fixed, p_value, r2_decimals, significant
 
 _MARKS = {"flagged": FLAG, "weak": DOUBT, "fragile": DOUBT}
@@ -28,11 +28,10 @@ _GOLDEN_RATIO = 0.618
 
 
 def report(result: Diagnosis) -> Report:
-    grids = [_features(result), _doubts(result), _checks(result), _coefficients(result)]
-    blocks: list[Grid | Chart] = [grid for grid in grids if grid.fields[0].cells]
-    blocks.append(against_fitted(result))
-    if result.influential:
-        blocks.append(_influential(result))
+    blocks: list[Grid | Code | Chart] = [_features(result), _doubts(result)]
+    blocks += [*retries(result, "diagnose", result.model.effects), *_additions(result)]
+    blocks += [_checks(result), _coefficients(result), against_fitted(result), _influential(result)]
+    blocks = [each for each in blocks if not isinstance(each, Grid) or each.fields[0].cells]
     return Report(
         subject(result), _answer(result), blocks, result.notes, lambda: all_charts(result)
     )
@@ -61,6 +60,13 @@ def _answer(result: Diagnosis) -> str:
     if result.test:
         figures.append(f"test R² {fixed(model.test_r2, decimals)}")
     sentences = [", ".join(figures), _finding(result)]
+    if last := next((each for each in result.additions if each.matters), None):
+        names = [each.term for each in result.additions[: result.additions.index(last) + 1]]
+        lift = f"lifts adjusted R² from {fixed(model.adj_r2, 3)} to {fixed(last.adj_r2, 3)}"
+        sentences += [
+            f"The model lacks {listed(names)}",
+            f"Adding {'them' if names[1:] else 'it'} {lift}",
+        ]
     if model.flagged:
         sentences.append(f"Flagged: {listed(model.flagged)}")
     if fragile := listed(effect.feature for effect in model.effects if effect.verdict == "fragile"):
@@ -74,7 +80,17 @@ def _finding(result: Diagnosis) -> str:
         return f"The checks find {listed(problems)}"
     if all(check.status == "undefined" for _, _, check in checks):
         return "The checks cannot tell"
-    return "The checks find nothing that matters"
+    is_lacking = any(each.matters for each in result.additions)
+    return "The residuals pass the checks" if is_lacking else "The checks find nothing that matters"
+
+
+def _additions(result: Diagnosis) -> list[Grid | Code]:
+    if not (rows := result.additions) or not rows[-1].matters:
+        return []
+    fields = [Field("Add", [each.term for each in rows])]
+    fields.append(Field("Adj. R²", [fixed(each.adj_r2) for each in rows], numeric=True))
+    line = command(result, "diagnose", rows[-1].features)
+    return [Grid("What the model lacks, in turn", fields), Code("", line)]
 
 
 def _features(result: Diagnosis) -> Grid:
@@ -192,13 +208,12 @@ def _scatter(x: list[float], y: list[float], slope: float) -> list[Series]:
 
 
 def _residuals(result: Diagnosis, x: list[float]) -> list[Series]:
-    """With the outliers labelled by their lines."""
+    """With the outliers named."""
     points = result.points
     series = _scatter(x, points.residuals.tolist(), 0)
     if rows := points.outliers.tolist():
-        lines = [f"line {line}" for line in points.lines[rows].tolist()]
         heights = points.residuals[rows].tolist()
-        series.append(Series("", [x[row] for row in rows], heights, "dots", "red", lines))
+        series.append(Series("", [x[row] for row in rows], heights, "dots", "red", points.names))
     return series
 
 

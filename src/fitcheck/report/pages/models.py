@@ -1,13 +1,14 @@
 """The parts that every report on models shares."""
 
-from collections.abc import Collection, Sequence
+import shlex
+from collections.abc import Collection, Iterable, Sequence
 
-from fitcheck.analysis.results.comparison import Judged, ModelSet, Setting, better_on_new_rows
-from fitcheck.analysis.results.models import Effect, Model
+from fitcheck.analysis.results.comparison import Judged, ModelSet, Setting
+from fitcheck.analysis.results.models import Effect, Model, Retry, as_typed
 from fitcheck.analysis.study.selection import RowCounts
 from fitcheck.notes import Note, counted
-from fitcheck.report.document import Chart, Colour, Field, Grid, Series, Tone
-from fitcheck.report.text import BEST, FLAG, fixed, r2_decimals
+from fitcheck.report.document import Chart, Code, Colour, Field, Grid, Series, Tone
+from fitcheck.report.text import BEST, FLAG, fixed, r2_decimals, uncapitalised
 
 CRITERIA = {
     "adj-r2": "adjusted R²",
@@ -24,7 +25,8 @@ KINDS_OF_R2: list[tuple[str, str, Colour]] = [
     ("cv_r2", "cross-validated R²", "purple"),
     ("test_r2", "test R²", "sky"),
 ]
-_MOST_TICKS = 12
+_LONGEST_COMMAND = 1_000
+_MOST_TICKS, _MOST_RUNS = 12, 3
 
 
 def rows_used(rows: RowCounts, where: Sequence[str], held_out: int = 0) -> list[str]:
@@ -72,18 +74,50 @@ def adjusted(model: Model) -> str:
 
 def overturned(result: ModelSet) -> str:
     """A further sentence for the headline, if new rows favour another model."""
-    best = result.best_model
-    if not best or not (winner := better_on_new_rows(best, result.models)):
-        return ""
-    figures = f"test R² {fixed(winner.test_r2)} against {fixed(best.test_r2)}"
-    return f" But on new rows {winner.name} does better ({figures})."
+    found = (note.message for note in result.notes if note.code == "test_prefers")
+    return "".join(f" But {uncapitalised(message)}" for message in found)
+
+
+def command(result: Setting, name: str, features: Sequence[str], run: Retry | None = None) -> str:
+    """Another run of one model on the same data, for a shell or else for Python."""
+    target, given = (run.target, run.options) if run else (result.target, result.options)
+    options = {key: value for key, value in given.items() if value is not None}
+    model = as_typed(features)
+    if result.path is None:
+        keywords = "".join(f", {key}={value!r}" for key, value in options.items())
+        return f"fitcheck.{name}(data, {target!r}, {model!r}{keywords})"
+    words = [
+        "fitcheck",
+        name,
+        result.path,
+        "-t",
+        target,
+        "-m" if name == "compare" else "-f",
+        model,
+    ]
+    for key, value in options.items():
+        flag = key.replace("_", "-")
+        if not isinstance(value, bool):
+            values = value if isinstance(value, list) else [value]
+            words += [word for each in values for word in (f"--{flag}", str(each))]
+        elif value == (key == "robust"):
+            words.append(f"--{flag}" if value else f"--no-{flag}")
+    return shlex.join(words)
+
+
+def retries(result: Setting, name: str, effects: Iterable[Effect]) -> list[Code]:
+    """The runs that settle the first doubt of each feature."""
+    doubts = (effect.doubts[0] for effect in effects if effect.doubts)
+    runs = (each.try_ for each in doubts if each.try_ and each.code != "helps_elsewhere")
+    lines = dict.fromkeys(command(result, name, run.features, run) for run in runs)
+    shown = [line for line in lines if len(line) <= _LONGEST_COMMAND][:_MOST_RUNS]
+    return [Code("To see for yourself", "\n".join(shown))] if shown else []
 
 
 def advice(model: Model, effect: Effect) -> str:
     """What to do about a feature, or nothing."""
     if effect.doubts:
-        message = effect.doubts[0].message.removesuffix(".")
-        return message[0].lower() + message[1:]
+        return uncapitalised(effect.doubts[0].message.removesuffix("."))
     if effect.verdict != "flagged":
         return "could be chance" if effect.verdict == "weak" else ""
     joint = model.flagged_together
@@ -98,12 +132,13 @@ def model_grid(
     figures: Sequence[Field],
     title: str = "",
     flagged: Collection[str] = (),
+    validated: str = "CV R²",
 ) -> Grid:
     """A row for each model: its kinds of R², then the other figures."""
     decimals = r2_decimals(model.r2 for model in models)
     kinds = {"R²": "r2", "Adj. R²": "adj_r2"}
     if result.cv:
-        kinds["CV R²"] = "cv_r2"
+        kinds[validated] = "cv_r2"
     if result.test:
         kinds["Test R²"] = "test_r2"
     fields = [Field("Model", [model.name for model in models]), features]

@@ -10,6 +10,7 @@ from fitcheck.report.document import Chart, Code, Field, Grid, Report
 from fitcheck.report.pages.models import (
     CRITERIA,
     adjusted,
+    command,
     criterion,
     model_grid,
     notes_below,
@@ -19,12 +20,10 @@ from fitcheck.report.pages.models import (
 )
 
 _MOST_SIZES, _FIRST_SIZES = 25, 12
-_LONGEST_COMMAND = 320
 _MOST_DOUBTS = 3
 
 
-def report(result: Search, command: str = "") -> Report:
-    """`command` is the compare command for the finalists."""
+def report(result: Search) -> Report:
     models, best = _shown(result), result.best_model
     title = f"{len(models)} of {len(result.models)} sizes (--format csv has all)"
     chart = r2_chart(result, "The best subset of each size")
@@ -35,8 +34,8 @@ def report(result: Search, command: str = "") -> Report:
     ]
     if best and (others := result.runners_up):
         blocks.append(_grid(result, others, [_against(m, best) for m in others], "Runners-up"))
-    if 0 < len(command) <= _LONGEST_COMMAND:
-        blocks.append(Code("Compare the finalists", command))
+    if best:
+        blocks.append(Code("Next", command(result, "diagnose", best.features)))
     notes = [*_doubts(best), *notes_below(result)]
     return Report(subject(result), _answer(result), blocks, notes, lambda: [chart])
 
@@ -86,7 +85,8 @@ def _doubts(best: Model | None) -> list[Note]:
 def _grid(result: Search, models: Sequence[Model], features: list[str], title: str) -> Grid:
     is_default = result.by == "adj-r2"
     figures = [criterion("BIC" if is_default else CRITERIA[result.by], models, int(is_default))]
-    return model_grid(result, models, Field("Features", features, prose=True), figures, title)
+    named = Field("Features", features, prose=True)
+    return model_grid(result, models, named, figures, validated="CV R² of size", title=title)
 
 
 def _against(model: Model, other: Model | None) -> str:

@@ -1,0 +1,159 @@
+"""The terms that a model may lack: curves, codes, products, carry-over and the calendar."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fitcheck.analysis.advice.evidence import Evidence
+from fitcheck.analysis.study.order import times_in
+from fitcheck.analysis.study.recipe import make
+from fitcheck.analysis.study.study import Study
+from fitcheck.arrays import largest
+from fitcheck.errors import FitcheckError
+from fitcheck.model.frame import Filling, Frame
+from fitcheck.model.screening import Block, Screen
+from fitcheck.model.terms.lists import terms_of
+from fitcheck.model.terms.term import Term, Variable
+from fitcheck.model.terms.tokens import in_expression
+
+_MOST_CODES, _ROWS_PER_CODE = 60, 3
+_MOST_PAIRED_LABELS = 12
+_FIRST_ROWS = 4_000
+_MOST_DELAYED, _DELAY_SIGN = 3, 2
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """`holds` has the features that are tested together with it."""
+
+    text: str
+    code: str
+    holds: tuple[Term, ...] = ()
+
+    @property
+    def is_of_time(self) -> bool:
+        return self.code in ("season", "time_order")
+
+
+class Rated(NamedTuple):
+    candidate: Candidate
+    share: float
+    df: int
+
+
+def rated_candidates(evidence: Evidence, terms: Sequence[Term]) -> tuple[list[Rated], int]:
+    """For some features of a model: what each would add, and how many were looked at."""
+    study, design = evidence.study, evidence.fit.qr.design
+    plain = {term.variables[0]: term for term in terms if _is_one_variable(term)}
+    numbers = [term for variable, term in plain.items() if variable in design.scaling]
+    singles = [*_of_time(study, terms), *_codes(study, numbers), *_delayed(evidence, numbers)]
+    made = {each: block for each in singles if (block := _block_of(study, each.text))}
+    screen = Screen(evidence.fit, evidence.residuals.values)
+    gains = screen.alone(list(made.values()))
+    rated = [Rated(each, gain.share, gain.df) for each, gain in zip(made, gains, strict=True)]
+    few = {key for key, levels in design.levels.items() if len(levels) <= _MOST_PAIRED_LABELS}
+    paired = [each for each in plain if each in design.scaling or (each,) in few]
+    for (one, other), share, df in screen.products([_block(study, each) for each in paired]):
+        names = [operand(each) for each in dict.fromkeys([one, other])]
+        text, code = (
+            (":".join(names), "interaction") if one != other else (f"{names[0]}^2", "curve")
+        )
+        rated.append(Rated(Candidate(text, code, (plain[one], plain[other])), share, df))
+    return rated, len(paired) * (len(paired) + 1) // 2 + sum(not each.is_of_time for each in made)
+
+
+def with_terms(study: Study, texts: Collection[str]) -> tuple[list[Term], Frame]:
+    """Some further terms, and the fitted rows with their columns. A gap costs no row here."""
+    terms = [terms_of(text, study.plan.scope)[-1] for text in texts]
+    variables = dict.fromkeys(each for term in terms for each in term.variables)
+    if not (new := tuple(each for each in variables if each not in study.frame.columns)):
+        return terms, study.frame
+    made = make(replace(study.made.recipe, features=new, filters=()), study.made.table)
+    frame = study.frame.with_columns({each: made.columns[each] for each in new})
+    return terms, Filling.of(frame, [each for each in new if made.columns[each].gaps]).filled(frame)
+
+
+def clock_of(study: Study) -> Variable | None:
+    """The time order, or else the file's dates or years in any order."""
+    recipe, times = study.made.recipe, times_in(study.made.table).items()
+    others = (each for each, column in times if recipe.finds_time and not column.problem)
+    clock, target = study.structure.time or next(others, None), recipe.target.expression
+    return clock if clock and {*clock.expression.columns()}.isdisjoint(target.columns()) else None
+
+
+def uses(term: Term, variable: Variable) -> bool:
+    columns = set(variable.expression.columns())
+    return any(columns.intersection(each.expression.columns()) for each in term.variables)
+
+
+def operand(variable: Variable) -> str:
+    """As it must be typed inside a larger term."""
+    operation, name = variable.expression.operation, variable.name
+    is_closed = operation == "column" or name.startswith("(") or operation.isalpha()
+    return in_expression(name) if is_closed or not variable.expression.arguments else f"({name})"
+
+
+def _is_one_variable(term: Term) -> bool:
+    return term.is_plain and term.variables[0].expression.operation != "noise"
+
+
+def _of_time(study: Study, terms: Sequence[Term]) -> Iterator[Candidate]:
+    if clock := clock_of(study):
+        yield Candidate(clock.name, "time_order", tuple(t for t in terms if uses(t, clock)))
+        column = study.frame.columns.get(clock) or times_in(study.made.table)[clock]
+        if column.kind == "date":
+            parts = ["month", "weekday", *([] if column.is_whole else ["hour"])]
+            yield from (Candidate(f"{part}({clock.name})", "season") for part in parts)
+
+
+def _codes(study: Study, numbers: Sequence[Term]) -> Iterator[Candidate]:
+    """Such as regions 1 to 5, whose order means nothing."""
+    for term in numbers:
+        column = study.made.columns.get(variable := term.variables[0])
+        if column and column.kind == "number" and column.is_whole:
+            counts = pd.Series(study.frame.of(variable, slice(_FIRST_ROWS))).value_counts()
+            if len(counts) <= _MOST_CODES:
+                yield Candidate(f"cat({operand(variable)})", "codes", (term,))
+
+
+def _delayed(evidence: Evidence, numbers: Sequence[Term]) -> Iterator[Candidate]:
+    """A carry-over is slow to make, so the residuals must first follow a feature's last change."""
+    structure, frame = evidence.study.structure, evidence.frame
+    variables = {t: t.variables[0] for t in numbers if not t.variables[0].expression.has_lag}
+    variables = {t: each for t, each in variables.items() if frame.columns[each].kind != "date"}
+    if not variables or not (structure.is_one_series or (structure.time and structure.series)):
+        return
+    turn, ahead = structure.neighbours, np.empty(len(frame))
+    errors = evidence.residuals.values[turn]
+    ahead[turn] = np.diff(errors, append=errors[0])
+    first = np.arange(len(frame))[turn][:_FIRST_ROWS]
+    spreads = np.array(
+        [np.diff(frame.of(each, first)).std() or np.inf for each in variables.values()]
+    )
+    signs = np.abs([frame.of(each) @ ahead for each in variables.values()]) / spreads
+    for place in largest(signs, _MOST_DELAYED).tolist():
+        if signs[place] > _DELAY_SIGN * np.linalg.norm(errors):
+            term = list(variables)[place]
+            yield Candidate(f"adstock({operand(variables[term])},0.5)", "carry_over", (term,))
+
+
+def _block_of(study: Study, text: str) -> Block | None:
+    """None if it cannot be made, or has too few rows for its labels."""
+    if text not in study.blocks:
+        try:
+            (term,), frame = with_terms(study, [text])
+        except FitcheckError:
+            return None
+        block = Block(frame, term.variables[0])
+        is_sparse = block.codes is not None and np.median(np.bincount(block.codes)) < _ROWS_PER_CODE
+        study.blocks[text] = None if is_sparse or block.width > _MOST_CODES else block
+    return study.blocks[text]
+
+
+def _block(study: Study, variable: Variable) -> Block:
+    block = study.blocks.get(variable) or Block(study.frame, variable, study.qr.intercept)
+    study.blocks[variable] = block
+    return block

@@ -1,0 +1,132 @@
+"""A feature can seem to help because the errors of its test are wrong for these rows."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from fitcheck.analysis.advice.evidence import STRONG, Evidence
+from fitcheck.analysis.results.models import SIGNIFICANCE, Doubt
+from fitcheck.analysis.study.order import groups_in
+from fitcheck.analysis.study.recipe import columns_in
+from fitcheck.arrays import Floats, Ints
+from fitcheck.model.covariance import Covariance, Errors, classical, covariance_of, f_p_value
+from fitcheck.model.terms.term import Term
+from fitcheck.notes import p_is
+from fitcheck.reading.table import FEWEST_GROUPS
+
+_MOST_TRIED = 3
+_FEWEST_CARRIERS = 5
+Doubts = Iterator[tuple[Term, Doubt]]
+
+
+def uneven_spread(evidence: Evidence, terms: Sequence[Term]) -> Doubts:
+    """It must be significant with HC3 errors too."""
+    fit, residuals, structure = evidence.fit, evidence.residuals, evidence.study.structure
+    if evidence.study.errors.kind != "classical":
+        return
+    # A row of leverage 1 shows nothing of its error, so it gets the usual one.
+    pinned = fit.q_rows(np.flatnonzero(residuals.is_pinned))
+    covariance = Covariance(residuals.meat + fit.variance * pinned.T @ pinned, fit.df_resid)
+    series = structure.series.name if structure.series else None
+    retry = evidence.retry(se="hc3", cluster=None, series=series)
+    for term, p in _lost(evidence, terms, covariance):
+        message = f"Uneven spread may explain it: with robust errors, {p_is(p)}."
+        yield term, Doubt("uneven_spread", message, retry)
+
+
+def dependent_rows(evidence: Evidence, terms: Sequence[Term]) -> Doubts:
+    """As pupils are alike by school."""
+    if evidence.study.errors.kind == "cluster":
+        return
+    for name, codes in list(alike_groups(evidence).items())[:_MOST_TRIED]:
+        errors = Errors("cluster", 0, (codes,))
+        covariance = covariance_of(
+            evidence.fit, evidence.residuals, errors, evidence.study.structure
+        )
+        retry = evidence.retry(cluster=name, se=None, robust=None, lags=None)
+        for term, p in _lost(evidence, terms, covariance):
+            message = f"Rows of one {name} are alike: clustered by it, {p_is(p)}."
+            yield term, Doubt("dependent_rows", message, retry)
+            terms = [other for other in terms if other is not term]
+
+
+def unsteady_errors(evidence: Evidence, terms: Sequence[Term]) -> Doubts:
+    """Robust errors are too small where few clusters carry a test, or it has many columns."""
+    fit, errors = evidence.fit, evidence.study.errors
+    if errors.kind == "classical":
+        return
+    wide = [term for term in terms if len(fit.columns[term]) > 1]
+    retry = evidence.retry(se="classical", robust=None, lags=None)
+    for term, p in _lost(evidence, wide, classical(fit)):
+        message = f"These errors flatter a test of many columns: with classical ones, {p_is(p)}."
+        yield term, Doubt("unsteady_errors", message, retry)
+    single = [term for term in terms if len(fit.columns[term]) == 1]
+    for codes in errors.groups if errors.kind == "cluster" and single else ():
+        for term, count in zip(single, _carriers(evidence, single, codes), strict=True):
+            if count < _FEWEST_CARRIERS:
+                message = "It varies in too few clusters for these errors to be trusted."
+                yield term, Doubt("unsteady_errors", message)
+
+
+def filled_gaps(evidence: Evidence, terms: Sequence[Term]) -> Doubts:
+    """It may stand in for the cells that another feature lacks."""
+    retry = evidence.retry(gaps="drop")
+    if evidence.study.filling.with_gaps and (complete := evidence.run(retry)):
+        by_name = {term.name: term for term in complete.fit.terms}
+        for term in terms if complete.fit.qr.n < evidence.fit.qr.n else ():
+            if (p := complete.estimate.without([by_name[term.name]]).p) and p > SIGNIFICANCE:
+                message = f"Filled gaps may explain it: on the complete rows, {p_is(p)}."
+                yield term, Doubt("filled_gaps", message, retry)
+
+
+def alike_groups(evidence: Evidence) -> dict[str, Ints]:
+    """The unused columns within whose groups the residuals are alike, the clearest first."""
+    study, fit, frame = evidence.study, evidence.fit, evidence.frame
+    variables = [frame.target, *(each for term in fit.terms for each in term.variables)]
+    used, found = set(columns_in([*variables, *filter(None, [frame.weights])])), {}
+    for variable, column in groups_in(study.made.table).items():
+        if variable.column in used or not fit.rss:
+            continue
+        codes, values = pd.factorize(frame.with_columns({variable: column}).of(variable))
+        if FEWEST_GROUPS <= len(values) <= len(frame) / 2 and codes.min() >= 0:
+            f, p = _likeness(evidence, codes, values if column.kind == "number" else None)
+            if p < STRONG:
+                found[p, -f, variable.name] = codes
+    return {key[-1]: found[key] for key in sorted(found)}
+
+
+def _likeness(evidence: Evidence, codes: Ints, numbers: Floats | None) -> tuple[float, float]:
+    """One-way analysis of variance. For numbers, it is beyond what a parabola explains."""
+    residuals, roots = evidence.residuals.values, evidence.frame.root_weights
+    sizes = np.sqrt(np.bincount(codes, np.square(roots)))
+    means = np.bincount(codes, residuals * roots) / sizes
+    within = max(float(residuals @ residuals - means @ means), 1e-300) / (len(codes) - len(means))
+    places = np.zeros(len(means)) if numbers is None else (numbers - numbers.mean()) / numbers.std()
+    curves = np.linalg.qr(np.vander(places, 1 if numbers is None else 3) * sizes[:, None]).Q
+    df = len(means) - curves.shape[1]
+    f = float((means @ means - np.square(means @ curves).sum()) / df / within)
+    return f, f_p_value(max(f, 0), df, len(codes) - len(means)) or 0
+
+
+def _carriers(evidence: Evidence, terms: Sequence[Term], codes: Ints) -> Floats:
+    """How many equal clusters would hold each feature's own variation: 1 / Σ share²."""
+    fit, leverage = evidence.fit, evidence.residuals.leverage
+    if (
+        np.bincount(codes, leverage - evidence.residuals.of_labels).max() < 1 / _FEWEST_CARRIERS
+    ):  # no share is larger
+        return np.full(len(terms), np.inf)
+    directions = (fit.directions([term]) for term in terms)
+    columns = (fit.qr.design.times(fit.to_columns @ each)[0] for each in directions)
+    return np.array([1 / np.square(np.bincount(codes, each**2)).sum() for each in columns])
+
+
+def _lost(
+    evidence: Evidence, terms: Sequence[Term], covariance: Covariance
+) -> Iterator[tuple[Term, float]]:
+    """The features that are not significant with other errors."""
+    other = replace(evidence.estimate, covariance=covariance)
+    for term in (term for term in terms if term not in evidence.fit.absorbed):
+        if (p := other.without([term]).p) is not None and p > SIGNIFICANCE:
+            yield term, p
