@@ -7,6 +7,7 @@ solver takes one column at a time. Its sparse matrices are imported on use, whic
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,6 +38,10 @@ class Factor:
 
     def __len__(self) -> int:
         return len(self.levels)
+
+    @cached_property
+    def total(self) -> float:
+        return float(self.weights.sum())
 
 
 class Effects(NamedTuple):
@@ -168,7 +173,7 @@ def _conjugate_gradients(
 
 
 def _about_mean(factor: Factor, values: Floats) -> Effects:
-    values = values - factor.weights @ values / factor.weights.sum()
+    values = values - factor.weights @ values / factor.total
     return Effects(factor.codes, _with_zeros(values), _with_zeros(1 / factor.weights))
 
 

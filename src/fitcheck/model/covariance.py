@@ -127,7 +127,7 @@ def covariances(fits: Sequence[Fit], errors: Errors, structure: Structure) -> li
         )
     return [
         covariance_of(fit, residuals, errors, structure)
-        for fit, residuals in zip(fits, residuals_of(fits), strict=True)
+        for fit, residuals in zip(fits, residuals_of(fits, errors.kind == "hc3"), strict=True)
     ]
 
 

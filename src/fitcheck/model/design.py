@@ -127,7 +127,7 @@ class Design:
         total: Floats | float = 0
         for each in self.effects:
             total = total + each.variances[each.codes] * (1 - total * weights)
-        return np.maximum(total - 1 / self.absorbed[0].weights.sum(), 0) if self.absorbed else 0
+        return np.maximum(total - 1 / self.absorbed[0].total, 0) if self.absorbed else 0
 
     def unseen(self) -> Iterator[tuple[Labelled, Mask]]:
         """The rows with a new label of each variable, then with a new combination of known ones."""
@@ -161,15 +161,18 @@ class Design:
         for monomial, labelled in self._derived.items():
             block = values[self.blocks[monomial].start : self.blocks[monomial].stop]
             if labelled:
-                codes = self.coded[labelled].codes[part]
-                self._indicators[labelled].take(codes, axis=1, out=block, mode="clip")
+                codes, mixes = self.coded[labelled].codes[part], self.coded[labelled].mixes
+                np.equal(np.arange(len(block))[:, None], codes, out=block)
+                if mixes.size:
+                    is_new = codes >= len(block)
+                    block[:, is_new] = mixes[:, codes[is_new] - len(block)]
             else:
                 block[:] = 1
             for variable, power in monomial:
                 for _ in range(power if variable in shifted else 0):
                     block *= shifted[variable]
         for each in self.effects:
-            values -= each.values.take(each.codes[part], axis=0).T
+            values -= each.values.take(each.codes[part], axis=0, mode="wrap").T
         if frame.weights:
             values *= frame.root_weights[part]
         return values
@@ -241,14 +244,6 @@ class Design:
         first, end = 1 + len(self.scaling), self.dense_width
         blocks = self.blocks.items()
         return {each: self.labelled_in(each) for each, at in blocks if first <= at.start < end}
-
-    @cached_property
-    def _indicators(self) -> dict[Labelled, Floats]:
-        """A column for each code."""
-        return {
-            key: np.hstack([np.eye(len(self.levels[key])), self.coded[key].mixes])
-            for key in set(self._derived.values()) - {()}
-        }
 
 
 def design_of(frame: Frame, terms: Sequence[Term]) -> Design:

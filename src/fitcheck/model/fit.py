@@ -30,7 +30,7 @@ class Residuals:
     values: Floats
     leverage: Floats
     meat: Floats
-    """Of HC3 errors, with nothing for the rows of leverage 1."""
+    """Of HC3 errors, with nothing for the rows of leverage 1. Other robust errors leave it 0."""
     of_labels: Floats
     """The part of the leverage that is due to absorbed labels."""
 
@@ -276,25 +276,25 @@ def fits_of(qr: QR, models: Sequence[Sequence[Term]]) -> list[Fit]:
     return [fits[number] for number in range(len(models))]
 
 
-def residuals_of(fits: Sequence[Fit]) -> Iterator[Residuals]:
+def residuals_of(fits: Sequence[Fit], with_meat: bool = True) -> Iterator[Residuals]:
     """Of each fit in turn. A few share each pass over the rows, and keep what one pass gave."""
     for _, alike in groupby(fits, lambda fit: fit.qr):
-        yield from _residuals_in_passes(list(alike))
+        yield from _residuals_in_passes(list(alike), with_meat)
 
 
-def _residuals_in_passes(fits: Sequence[Fit]) -> Iterator[Residuals]:
+def _residuals_in_passes(fits: Sequence[Fit], with_meat: bool) -> Iterator[Residuals]:
     step = int(np.clip(_CELLS_AT_ONCE // fits[0].qr.n, 1, _FITS_AT_ONCE))
     if len(fits) > step:
         for start in range(0, len(fits), step):
-            yield from map(Residuals, *_residuals(fits[start : start + step]))
+            yield from map(Residuals, *_residuals(fits[start : start + step], with_meat))
         return
     if new := [fit for fit in fits if fit.kept_rows is None]:
-        for fit, *rows in zip(new, *_residuals(new), strict=True):
+        for fit, *rows in zip(new, *_residuals(new, with_meat), strict=True):
             fit.kept_rows = rows
     yield from (Residuals(*fit.kept_rows or ()) for fit in fits)
 
 
-def _residuals(fits: Sequence[Fit]) -> tuple[Sequence[Floats], ...]:
+def _residuals(fits: Sequence[Fit], with_meat: bool) -> tuple[Sequence[Floats], ...]:
     """Values, leverages and meats. Fits that share a triangle share the first columns of its Q."""
     widest = {fit.triangle: fit for fit in sorted(fits, key=lambda fit: fit.rank)}
     blocks = [*(fit.to_residuals for fit in fits), *(fit.to_columns for fit in widest.values())]
@@ -302,18 +302,24 @@ def _residuals(fits: Sequence[Fit]) -> tuple[Sequence[Floats], ...]:
     starts = dict(zip(widest, ends[len(fits) - 1 :], strict=False))
     values, leverages = ([np.empty(fit.qr.n) for fit in fits] for _ in range(2))
     design = fits[0].qr.design
-    weights = np.square(design.frame.root_weights) if design.absorbed else 1
-    of_labels = np.broadcast_to(weights * design.absorbed_variances(weights), fits[0].qr.n)
+    of_labels = np.zeros(fits[0].qr.n)
 
     def meats(part: slice, rows: Floats) -> list[Floats]:
         found: list[Floats] = []
         scratch = np.empty((max(fit.rank for fit in fits), rows.shape[1]))
+        if design.absorbed:
+            weights = np.square(design.frame.root_weights[part])
+            of_labels[part] = weights * design.take(part).absorbed_variances(weights)
         for number, fit in enumerate(fits):
             q, own = rows[starts[fit.triangle] :][: fit.rank], scratch[: fit.rank]
             values[number][part] = rows[number]
             leverage = leverages[number][part]
             np.add(np.ones(fit.rank) @ np.square(q, out=own), of_labels[part], out=leverage)
-            scores = np.multiply(q, loo_errors(rows[number], leverage), out=own)
+            scores = (
+                np.multiply(q, loo_errors(rows[number], leverage), out=own)
+                if with_meat
+                else q[:, :0]
+            )
             found.append(scores @ scores.T)
         return found
 

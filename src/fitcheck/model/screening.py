@@ -47,11 +47,12 @@ class Block:
             self.codes, self.width = codes.astype(np.min_scalar_type(-len(labels))), len(labels)
         else:
             some = frame.of(variable, slice(None, None, len(frame) // _SAMPLE_ROWS + 1))
-            self._centre, self._scale = some.mean() * is_centred, 1 / (some.std() or 1)
+            self._centre, self._scale = some.mean() * is_centred, 1 / float(some.std() or 1)
 
     def write(self, part: Part, out: Floats) -> None:
         if self.codes is None:
-            np.multiply(self.frame.of(self.variable, part) - self._centre, self._scale, out=out)
+            np.subtract(self.frame.of(self.variable, part), self._centre, out=out[0])
+            out *= self._scale
         else:
             np.equal(np.arange(self.width)[:, None], self.codes[part], out=out)
 

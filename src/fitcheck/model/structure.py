@@ -33,8 +33,7 @@ class Structure:
     def times_repeat(self) -> bool:
         if not self.time:
             return False
-        times = self.frame.of(self.time, self.order)
-        return not np.diff(times[np.isfinite(times)]).all()
+        return not np.diff(np.sort(self.frame.of(self.time))).all()
 
     @cached_property
     def periods(self) -> Ints:
@@ -83,8 +82,12 @@ class Structure:
         if not self.times_repeat:
             return self.order
         if self.series:
-            rows = np.arange(len(self.frame))[self.order]
-            return rows[self._codes(self.series)[rows].argsort(kind="stable")]
+            series = (
+                self.cluster_codes[0]
+                if self.clusters == (self.series,)
+                else self._codes(self.series)
+            )
+            return (series * len(series) + self.periods).argsort(kind="stable")
         return slice(None)
 
     def held_out(self, count: int) -> Mask:

@@ -68,7 +68,7 @@ def _pinned_errors(fit: Fit, rows: Ints) -> Iterator[FoldErrors]:
     design = fit.qr.design
     errors, weights = np.zeros(len(rows)), np.square(design.frame.root_weights[rows])
     for factor, effects in zip(design.absorbed, design.effects, strict=True):
-        codes, total = factor.codes[rows], factor.weights.sum()
+        codes, total = factor.codes[rows], factor.total
         is_alone = np.bincount(factor.codes)[codes] == 1
         errors += (
             is_alone * (effects.values[codes] @ fit.to_residuals[:, 0]) / (1 - weights / total)

@@ -286,14 +286,15 @@ def _from_words(blank: Column, texts: Texts, places: Places) -> Column:
     codes, distinct = encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
     is_identifier = len(distinct) > max(LABELS_LOOKED_AT, _NEARLY_ALL * len(codes))
     is_taken_as_written = reading.verbatim or is_identifier
-    spellings = distinct if is_taken_as_written else list(map(labels.spelling, distinct))
+    shaped = Texts(encoded.dictionary)  # identifiers have few shapes
+    spellings = distinct if is_taken_as_written else shaped.rewritten(labels.spelling).to_pylist()
     if "NA" in spellings and not (reading.verbatim or reading.na_is_label):
         others = [text for text in spellings if not reading.is_gap(text)]
         reading = replace(reading, na_is_label=labels.na_is_a_code(others))
     if reading.missing:
         is_gap = list(map(reading.is_gap, distinct))
-    else:  # then the shape tells, and identifiers have few
-        is_gap = Texts(encoded.dictionary).where(reading.is_gap).tolist()
+    else:
+        is_gap = shaped.where(reading.is_gap).tolist()
     names = [None if gap else text for text, gap in zip(spellings, is_gap, strict=True)]
     column = replace(blank, reading=reading, problem=questions.about_encoding(blank, texts, places))
     if reading.na_is_label and "NA" in names:
@@ -309,10 +310,10 @@ def _merge_spellings(
     column: Column, names: list[str | None], counts: list[int]
 ) -> tuple[Column, list[str | None]]:
     """north, North and NORTH all take the commonest of those spellings."""
-    present = dict.fromkeys(filter(None, names))
-    codes = column.reading.case_codes | labels.case_codes(present)
+    several = labels.words_with_several_forms(dict.fromkeys(filter(None, names)))
+    codes = column.reading.case_codes | labels.case_codes(several)
     column = replace(column, reading=replace(column.reading, case_codes=codes))
-    if not (groups := labels.same_labels(present, codes)):
+    if not (groups := labels.same_labels(several, codes)):
         return column, names
     rows: Counter[str | None] = Counter()
     for name, count in zip(names, counts, strict=True):

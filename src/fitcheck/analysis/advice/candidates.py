@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,10 +19,11 @@ from fitcheck.model.screening import Block, Screen
 from fitcheck.model.terms.lists import terms_of
 from fitcheck.model.terms.term import Term, Variable
 from fitcheck.model.terms.tokens import in_expression
+from fitcheck.threads import ordered_map
 
 _MOST_CODES, _ROWS_PER_CODE = 60, 3
 _MOST_PAIRED_LABELS = 12
-_FIRST_ROWS = 4_000
+_FIRST_ROWS, _MANY_ROWS = 4_000, 100_000
 _MOST_DELAYED, _DELAY_SIGN = 3, 2
 
 
@@ -50,7 +52,10 @@ def rated_candidates(evidence: Evidence, terms: Sequence[Term]) -> tuple[list[Ra
     plain = {term.variables[0]: term for term in terms if _is_one_variable(term)}
     numbers = [term for variable, term in plain.items() if variable in design.scaling]
     singles = [*_of_time(study, terms), *_codes(study, numbers), *_delayed(evidence, numbers)]
-    made = {each: block for each in singles if (block := _block_of(study, each.text))}
+    blocks = (ordered_map if len(study.frame) > _MANY_ROWS else map)(
+        partial(_block_of, study), singles
+    )
+    made = {each: block for each, block in zip(singles, blocks, strict=True) if block}
     screen = Screen(evidence.fit, evidence.residuals.values)
     gains = screen.alone(list(made.values()))
     rated = [Rated(each, gain.share, gain.df) for each, gain in zip(made, gains, strict=True)]
@@ -71,7 +76,8 @@ def with_terms(study: Study, texts: Collection[str]) -> tuple[list[Term], Frame]
     variables = dict.fromkeys(each for term in terms for each in term.variables)
     if not (new := tuple(each for each in variables if each not in study.frame.columns)):
         return terms, study.frame
-    made = make(replace(study.made.recipe, features=new, filters=()), study.made.table)
+    recipe = replace(study.made.recipe, features=new, filters=(), clusters=())
+    made = make(recipe, study.made.table)
     frame = study.frame.with_columns({each: made.columns[each] for each in new})
     return terms, Filling.of(frame, [each for each in new if made.columns[each].gaps]).filled(frame)
 
@@ -129,10 +135,8 @@ def _delayed(evidence: Evidence, numbers: Sequence[Term]) -> Iterator[Candidate]
     turn, ahead = structure.neighbours, np.empty(len(frame))
     errors = evidence.residuals.values[turn]
     ahead[turn] = np.diff(errors, append=errors[0])
-    first = np.arange(len(frame))[turn][:_FIRST_ROWS]
-    spreads = np.array(
-        [np.diff(frame.of(each, first)).std() or np.inf for each in variables.values()]
-    )
+    first = frame.take(turn).take(slice(_FIRST_ROWS))
+    spreads = np.array([np.diff(first.of(each)).std() or np.inf for each in variables.values()])
     signs = np.abs([frame.of(each) @ ahead for each in variables.values()]) / spreads
     for place in largest(signs, _MOST_DELAYED).tolist():
         if signs[place] > _DELAY_SIGN * np.linalg.norm(errors):
@@ -140,9 +144,9 @@ def _delayed(evidence: Evidence, numbers: Sequence[Term]) -> Iterator[Candidate]
             yield Candidate(f"adstock({operand(variables[term])},0.5)", "carry_over", (term,))
 
 
-def _block_of(study: Study, text: str) -> Block | None:
+def _block_of(study: Study, candidate: Candidate) -> Block | None:
     """None if it cannot be made, or has too few rows for its labels."""
-    if text not in study.blocks:
+    if (text := candidate.text) not in study.blocks:
         try:
             (term,), frame = with_terms(study, [text])
         except FitcheckError:

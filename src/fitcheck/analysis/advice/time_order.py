@@ -52,7 +52,9 @@ def _lost(
     if time := study.structure.time and clock_of(study):
         (trend,), frame = with_terms(study, [time.name])
         if trend not in fit.terms:
-            fit = fit_model(frame, [*fit.terms, trend], study.qr.intercept)
+            fit = fit_model(
+                frame.with_columns(evidence.frame.columns), [*fit.terms, trend], study.qr.intercept
+            )
     effects, covariance = Memory(fit, study.structure.order).removed()
     for term in (term for term in terms if term not in fit.absorbed):
         if time and uses(term, time):

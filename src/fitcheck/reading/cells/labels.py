@@ -6,6 +6,8 @@ from collections.abc import Collection
 
 from fitcheck.reading.names import tidy
 
+Forms = dict[str, list[str]]
+"""The spellings of some words."""
 _SHORT_WORDS = {"no", "ja", "si", "sí", "ok", "on", "up"}
 _WHOLE, _FULL_STOP = re.compile(r"-?\d+\.0+"), re.compile(r"\w\w\.")
 _RUNS = re.compile(r"(?:(.)\1++)++")  # aabb and aaa are no words
@@ -29,23 +31,22 @@ def key_of(label: str, codes: Collection[str] = ()) -> str:
     return label if is_code or (len(word) <= 2 and word not in _SHORT_WORDS) else word
 
 
-def case_codes(labels: Collection[str]) -> frozenset[str]:
-    """The words whose forms must stay apart, in a column with these labels.
+def case_codes(several: Forms) -> frozenset[str]:
+    """The words whose forms must stay apart, in a column with these.
 
     Beside AbCd, ABCD and abcd are codes. So are Tp53 and TP53, unless the column also has the
     likes of shop1 beside Shop1, which shows that it was typed without care.
     """
-    several = _words_with_several_forms(labels)
     mixed = {word for word, found in several.items() if not all(map(_is_plainly_cased, found))}
     is_careless = any(word in found for word, found in several.items())
     numbered = set() if is_careless else set(filter(_NUMBERED.search, several))
     return frozenset(mixed | numbered)
 
 
-def same_labels(labels: Collection[str], codes: Collection[str]) -> list[list[str]]:
+def same_labels(several: Forms, codes: Collection[str]) -> list[list[str]]:
     """The groups of spellings that are one label."""
     groups = defaultdict(list)
-    for forms in _words_with_several_forms(labels).values():
+    for forms in several.values():
         for label in forms:
             groups[key_of(label, codes)].append(label)
     return [group for group in groups.values() if len(group) > 1]
@@ -63,7 +64,7 @@ def natural_order(label: str) -> tuple[bool, float, str, str]:
     return not number, float(label) if number else 0, label.casefold(), label
 
 
-def _words_with_several_forms(labels: Collection[str]) -> dict[str, list[str]]:
+def words_with_several_forms(labels: Collection[str]) -> Forms:
     words = list(map(_word, labels))
     if len(set(words)) == len(words):
         return {}
