@@ -64,6 +64,7 @@ EVERY_COMMAND = [
     ["score", SALES, "-a", "sales", "-p", "forecast", "last_year", "--predictors", "3"],
     ["adjust", "--r2", "0.09", "--rows", "10", "--predictors", "2"],
     ["columns", SALES],
+    ["explain", SALES, "-t", "sales", "-f", "adwords*season,week", "--set", "adwords=adwords*2"],
     ["predict", SALES, "-t", "log(sales)", "-f", "adwords,season"],
 ]
 HOSTILE = [

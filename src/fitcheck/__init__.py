@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from fitcheck.analysis.compare import compare
     from fitcheck.analysis.curve import curve
     from fitcheck.analysis.diagnose import diagnose
+    from fitcheck.analysis.explain import explain
     from fitcheck.analysis.predict import predict
     from fitcheck.analysis.score import score
     from fitcheck.analysis.scorers import adjusted_r2_score, adjusted_r2_scorer, r2_score
@@ -26,6 +27,7 @@ __all__ = [
     "compare",
     "curve",
     "diagnose",
+    "explain",
     "predict",
     "r2_score",
     "score",

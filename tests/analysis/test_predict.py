@@ -8,6 +8,7 @@ from support import close, ols, random_frame
 
 import fitcheck
 from fitcheck import FitcheckError
+from fitcheck.report.pages.predict import report
 
 FIGURES = ["predicted", "low", "high"]
 
@@ -144,3 +145,20 @@ def test_a_parquet_file_keeps_its_types(tmp_path):
     frame.to_parquet(path := tmp_path / "a.parquet")
     found = fitcheck.predict(path, "y", "a,paid").to_frame()
     pd.testing.assert_frame_equal(found[frame.columns], frame.astype({"paid": "boolean"}))
+
+
+def test_the_headline_counts_blank_rows_and_names_what_fills_them():
+    frame = random_frame(0, rows=100)
+    new = frame.assign(a=frame.a.mask(frame.index < 7))
+    assert "7 rows are blank: --gaps fill" in str(fitcheck.predict(frame, "y", "a", new=new))
+    assert "blank" not in str(fitcheck.predict(frame, "y", "a", new=new, gaps="fill"))
+
+
+def test_a_forecast_is_drawn_along_time_after_its_history():
+    frame = random_frame(0, rows=100).assign(day=pd.date_range("2024-01-01", periods=100))
+    result = fitcheck.predict(frame[:80], "y", "a,b", new=frame[80:][::-1])
+    (chart,) = report(result).charts()
+    series = {each.label: each for each in chart.series}
+    assert series["predicted"].y == close(ols(frame[:80], "ab").predict(frame[80:]).tolist())
+    assert max(series["before"].x) + 1 == series["predicted"].x[0]
+    assert "2024-04-09" in str(result)

@@ -1,8 +1,9 @@
 import json
 import shlex
 
+import pandas as pd
 import pytest
-from support import SALES
+from support import SALES, ols
 
 import fitcheck
 
@@ -31,6 +32,8 @@ def test_models_and_the_file_in_any_order(cli, words):
         ("FILE -m email --target", "--target"),
         ("-t sales -m email adwords", "FILE"),
         ("-t sales -m email absent.csv", "no file absent.csv"),
+        ("FILE -t sales -f email", "--models"),
+        ("FILE -t sales -m email,-log(price)", "log(price)"),
         ("FILE -t sales -m emial", "Did you mean 'email'?"),
         ("FILE -t sales -m email --json --format csv", "contradicts"),
         ("FILE -t sales -m email --decimal x", "--decimal cannot be"),
@@ -72,3 +75,35 @@ def test_the_command_that_search_prints_gives_its_figures(cli):
     found = json.loads(cli(*call, "--json").out)
     best = next(model for model in found["models"] if model["name"] == found["best"])
     assert again["model"]["r2"] == pytest.approx(best["r2"])
+
+
+@pytest.mark.parametrize("words", [[SALES], ["compare", SALES], ["explain", SALES]])
+def test_a_file_alone_gets_a_command_that_works(cli, words):
+    run = cli(*words)
+    assert (run.status, "adwords" in run.err) == (2, True)
+    assert cli(*shlex.split(run.err.split("For example: fitcheck ")[1])).status == 0
+
+
+@pytest.mark.parametrize("words", ["email, price, season", "email ,price , season"])
+def test_a_list_runs_on_past_a_space(cli, words):
+    run = cli("compare", "-t", "sales", "-m", *words.split(), "adwords", SALES, "--json")
+    features = [model["features"] for model in json.loads(run.out)["models"]]
+    assert features == [["email", "price", "season"], ["adwords"]]
+    run = cli("diagnose", SALES, "-t", "sales", "-f", *words.split(), "--json")
+    assert json.loads(run.out)["model"]["features"] == features[0]
+
+
+def test_a_formula_is_shown_as_it_is_typed_here(cli):
+    run = cli(
+        "compare", SALES, "-t", "sales", "-m", "log(sales) ~ email*price + I(adwords^2) + C(season)"
+    )
+    run = cli("compare", SALES, *shlex.split(run.err.split("Write it as: ")[1]), "--json")
+    formula = ["email*price", "I(adwords**2)", "season"]
+    expected = ols(pd.read_csv(SALES), formula, target="np.log(sales)").rsquared
+    assert json.loads(run.out)["models"][0]["r2"] == pytest.approx(expected)
+
+
+def test_a_paper_has_each_step_and_printed_names(cli):
+    call = ["-t", "sales", "-m", "adwords", "+adwords^2,cat(price)", "--coefficients"]
+    table = cli("compare", SALES, *call).out.split("Coefficients for")[1]
+    assert all(each in table for each in ["adwords²", " price[19]", "ΔR²", "F for the change"])

@@ -152,7 +152,8 @@ def test_a_table_shows_slopes_and_sums_up_labels(cli, write):
     path = write(panel(0).to_csv())
     model = "x:cat(year),cat(firm)"
     table = cli("compare", path, "-t", "y", "-m", model, "--coefficients").out
-    assert "x:cat(year)[2003]" in table
+    assert "x:year[2003]" in table
     assert "Within R²" in table
     assert "(Intercept)" not in table
+    assert "firm[" not in table
     assert "cat(firm)[" not in table + cli("diagnose", path, "-t", "y", "-f", model).out

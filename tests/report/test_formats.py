@@ -28,6 +28,8 @@ def test_json_fits_its_schema_and_csv_holds_its_figures(cli, call):
         ),
         [answer],
     )
+    if "changes" in answer:
+        table = answer["changes"] + answer["means"] + answer["scenarios"]
     rows = csv.DictReader(io.StringIO(cli(*call, "--format", "csv").out))
     for row, record in zip(rows, table, strict=True):
         figures = {key: value for key, value in record.items() if isinstance(value, float)}

@@ -1,11 +1,13 @@
 """Which of these models is best, and which features only look useful?"""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Unpack
 
 from fitcheck.analysis.advice.doubts import in_context
 from fitcheck.analysis.advice.notes import choice_notes, cover_notes, model_notes
+from fitcheck.analysis.explanation.changes import Change, average_changes
 from fitcheck.analysis.results.comparison import (
     FIGURES,
     ModelSet,
@@ -40,7 +42,11 @@ class Comparison(ModelSet):
 
     by: str
     rivals: tuple[Rival, ...]
+    extends: Mapping[str, str] = field(metadata=NOT_IN_JSON, repr=False)
+    """For each model that was typed with '+', the one before it."""
     has_coefficients: bool = field(metadata=NOT_IN_JSON)
+    changes: Callable[[], Sequence[Change]] = field(metadata=NOT_IN_JSON, repr=False, compare=False)
+    """The average changes of the best model, if coefficients were asked for."""
 
     def unasked(self) -> Collection[str]:
         asked = ["Model.coefficients"] if self.has_coefficients else []
@@ -56,7 +62,7 @@ class Comparison(ModelSet):
 def compare(
     data: Data,
     target: str,
-    models: Sequence[Features] | Mapping[str, Features],
+    models: Sequence[Features] | Mapping[str, Features] = ".",
     *,
     by: str = "adj-r2",
     keep: Features | None = None,
@@ -78,7 +84,8 @@ def compare(
     holding = {each.name for each in estimates if set(study.plan.keep) <= set(each.terms)}
     choices = [model for model in fitted if model.name in holding or not holding]
     best = best_by(FIGURES[by], choices)
-    rivals = rivals_of(study, estimates[fitted.index(best)], estimates) if best else ()
+    winner = estimates[fitted.index(best)] if best else None
+    rivals = rivals_of(study, winner, estimates) if winner else ()
     fitted = in_context(study, fitted, best, _kept(study.plan))
     nested = tuple(nested_tests(estimates, study.plan.extends))
     if coefficients:
@@ -97,7 +104,9 @@ def compare(
         notes=(*advice, *validation.notes, *study.notes),
         by=by,
         rivals=rivals,
+        extends=study.plan.extends,
         has_coefficients=bool(coefficients),
+        changes=partial(average_changes, study, winner) if coefficients and winner else list,
     )
 
 

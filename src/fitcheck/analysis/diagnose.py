@@ -9,14 +9,15 @@ import pandas as pd
 
 from fitcheck.analysis.advice.doubts import in_context
 from fitcheck.analysis.advice.evidence import Evidence
-from fitcheck.analysis.advice.mending import Mended
+from fitcheck.analysis.advice.mending import Addition, additions_of
 from fitcheck.analysis.advice.notes import cover_notes, model_notes
 from fitcheck.analysis.diagnostics.checks import Checks, check_residuals
 from fitcheck.analysis.diagnostics.influence import InfluentialRow, influence_notes, influence_of
 from fitcheck.analysis.diagnostics.points import Points, points_of
+from fitcheck.analysis.explanation.changes import Change, average_changes
 from fitcheck.analysis.prediction.predictor import for_new_rows
-from fitcheck.analysis.results.comparison import NOTICEABLE, Judged, judged_by
-from fitcheck.analysis.results.estimate import estimates_of
+from fitcheck.analysis.results.comparison import Judged, judged_by
+from fitcheck.analysis.results.estimate import Estimate, estimates_of
 from fitcheck.analysis.results.models import Model
 from fitcheck.analysis.results.result import NOT_IN_JSON, plain
 from fitcheck.analysis.results.validation import validate
@@ -41,17 +42,6 @@ _MOST_NAMED = 3
 
 
 @dataclass(frozen=True)
-class Addition:
-    """A term that the model lacks, and adjusted R² with it and those before it."""
-
-    term: str
-    adj_r2: float | None
-    features: tuple[str, ...] = field(metadata=NOT_IN_JSON, repr=False)
-    matters: bool = field(metadata=NOT_IN_JSON, repr=False)
-    """Whether the squared errors have fallen noticeably by then."""
-
-
-@dataclass(frozen=True)
 class Diagnosis(Judged):
     """One model in full.
 
@@ -73,19 +63,23 @@ class Diagnosis(Judged):
     notes: tuple[Note, ...]
     points: Points = field(metadata=NOT_IN_JSON, repr=False, compare=False)
     _study: Study = field(metadata=NOT_IN_JSON, repr=False, compare=False)
-    _fit: Fit = field(metadata=NOT_IN_JSON, repr=False, compare=False)
+    _estimate: Estimate = field(metadata=NOT_IN_JSON, repr=False, compare=False)
 
     @cached_property
     def fit(self) -> Any:
         """The statsmodels result, in the user's units and with a DataFrame's own index."""
         from fitcheck.analysis.diagnostics.handover import statsmodels_result
 
-        return statsmodels_result(self._study, self._fit)
+        return statsmodels_result(self._study, self._estimate.fit)
+
+    def changes(self) -> list[Change]:
+        """The average changes, as `explain` gives them."""
+        return average_changes(self._study, self._estimate)
 
     def predict(self, frame: Data) -> pd.DataFrame:
         """Predictions and 95% intervals for rows whose columns are matched by name."""
         with serial_blas():
-            rows, _ = for_new_rows(self._study, self._fit, frame)
+            rows, _ = for_new_rows(self._study, self._estimate.fit, frame)
         names = ["predicted", "low", "high", "residual", "remark"]
         return rows.to_frame().iloc[:, -len(names) :].set_axis(names, axis=1)
 
@@ -95,7 +89,7 @@ class Diagnosis(Judged):
 
 @serial_blas()
 def diagnose(
-    data: Data, target: str, features: Features, **options: Unpack[FitOptions]
+    data: Data, target: str, features: Features = ".", **options: Unpack[FitOptions]
 ) -> Diagnosis:
     """Fit one model in full, and test its assumptions."""
     study = study_of(data, Request(str(target), [(None, features)]), checked(options))
@@ -125,7 +119,7 @@ def diagnose(
         coefficients=written.coefficients(estimate.covariance),
         references=_references(fit, written),
         checks=check_residuals(evidence, [each.text for each in mended.added]),
-        additions=tuple(map(_addition, mended.steps)),
+        additions=additions_of(mended),
         vif={term.name: vif.get(term) for term in terms},
         vif_per_df={term.name: per_df.get(term) for term in terms},
         overlaps=_overlaps(fit, written, terms, per_df),
@@ -134,14 +128,8 @@ def diagnose(
         notes=(*advice, *validation.notes, *study.notes),
         points=points_of(evidence, by_share, influence.outliers),
         _study=study,
-        _fit=fit,
+        _estimate=estimate,
     )
-
-
-def _addition(model: Mended) -> Addition:
-    estimate, last = model.estimate, list(model.added)[-1]
-    matters = estimate.fit.rss < (1 - NOTICEABLE) * model.original.fit.rss
-    return Addition(last.text, estimate.adjusted(), tuple(model.features), matters)
 
 
 def _references(fit: Fit, written: AsWritten) -> dict[str, str]:

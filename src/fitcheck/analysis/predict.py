@@ -49,7 +49,7 @@ class Predictions(Setting):
 def predict(
     data: Data,
     target: str,
-    features: Features,
+    features: Features = ".",
     *,
     new: Data | None = None,
     **options: Unpack[ModelOptions],
@@ -65,9 +65,12 @@ def predict(
         notes = [*model_notes(study, [model]), *study.notes]
         new_notes: list[Note] = []
         if new is None:
-            figures, looks = figures_for(study, estimate.fit, study.made), looks_of(study.made)
+            figures, looks = (
+                figures_for(study, estimate.fit, study.made),
+                looks_of(study, study.made),
+            )
             del study, estimate, estimates  # their columns make room for the file's own cells
-            rows = PredictedRows.of(figures, *looks, reader)
+            rows = PredictedRows.of(figures, looks, reader)
         else:
             rows, new_notes = for_new_rows(study, estimate.fit, new)
     if not rows.predicted:

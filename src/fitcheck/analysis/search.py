@@ -43,6 +43,7 @@ class Search(ModelSet):
     runners_up: tuple[Model, ...]
     finalists: tuple[str, ...]
     finalist_names: tuple[str, ...] = field(metadata=NOT_IN_JSON, repr=False)
+    lists_top: bool = field(default=False, metadata=NOT_IN_JSON, repr=False)
 
     def unasked(self) -> Collection[str]:
         return [key for key in super().unasked() if key != "cp"]
@@ -52,25 +53,25 @@ class Search(ModelSet):
 def search(
     data: Data,
     target: str,
-    features: Features | None = None,
+    features: Features | None = ".",
     *,
     keep: Features | None = None,
     max_size: int | None = None,
     by: Criterion = "adj-r2",
-    top: int = 3,
+    top: int | None = None,
     time_limit: float = 60,
     **options: Unpack[FitOptions],
 ) -> Search:
     """Find the best subset of each size, and choose among them by a criterion.
 
-    Every subset holds the features in `keep`. `top` is the number of runners-up. After
+    Every subset holds the features in `keep`. `top` asks for runners-up, by default 3. After
     `time_limit` seconds the best found so far is returned, with `exact` False.
     """
     criteria: tuple[Criterion, ...] = get_args(Criterion)
     by = one_of("--by", str(by).lower(), criteria) or by
     if not time_limit > 0:
         raise FitcheckError(f"--time-limit cannot be {time_limit}.", "Give seconds, more than 0.")
-    top = whole_number("--top", top, 0, MAX_TOP)
+    count = whole_number("--top", 3 if top is None else top, 0, MAX_TOP)
     largest = None if max_size is None else whole_number("--max-size", max_size, 1)
     request = Request(str(target), [("features", "." if features is None else features)], keep)
     study = study_of(data, request, checked(options))
@@ -78,7 +79,7 @@ def search(
     wanted = subsets.Query(terms, study.plan.keep, by, largest)
     whole = fit_of(study.qr, terms)
     _check(wanted, whole)
-    return _result(study, wanted, whole, top, time_limit)
+    return replace(_result(study, wanted, whole, count, time_limit), lists_top=top is not None)
 
 
 def _check(wanted: subsets.Query, whole: Fit) -> None:

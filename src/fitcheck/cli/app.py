@@ -11,11 +11,12 @@ from fitcheck.cli.commands.columns import columns
 from fitcheck.cli.commands.compare import compare
 from fitcheck.cli.commands.curve import curve
 from fitcheck.cli.commands.diagnose import diagnose
+from fitcheck.cli.commands.explain import explain
 from fitcheck.cli.commands.predict import predict
 from fitcheck.cli.commands.score import score
 from fitcheck.cli.commands.search import search
 
-COMMANDS = (compare, diagnose, search, predict, curve, score, adjust, columns)
+COMMANDS = (compare, diagnose, explain, predict, search, curve, score, adjust, columns)
 
 app = typer.Typer(
     name="fitcheck",
@@ -43,8 +44,11 @@ def _fitcheck(
     """Find the features that raise R² but lower adjusted R².
 
     \b
-    Example:
-      fitcheck compare sales.csv --target sales --models "email,adwords" "+season"
+    Choose a model, check it, see what it says, and use it:
+      fitcheck compare  sales.csv -t sales -m "email,adwords" "adwords,season"
+      fitcheck diagnose sales.csv -t sales -f adwords,season
+      fitcheck explain  sales.csv -t sales -f adwords,season -o report.html
+      fitcheck predict  sales.csv -t sales -f adwords,season --new plan.csv
     """
 
 

@@ -1,17 +1,20 @@
 """Where fitcheck's command line differs from typer's: lists of values, grouped help, no repeats."""
 
 import os
+import re
 from collections import Counter, defaultdict
 from typing import Any
 
 from typer.core import TyperCommand, TyperGroup
 
+from fitcheck.cli.first_command import lacks_target
 from fitcheck.cli.streams import encodable
 from fitcheck.errors import FitcheckError
 
 _ONLY_ONCE = {"target", "features", "actual", "weights", "time", "test", "new"}
 """If the last of these won, the result would quietly be another one."""
 _GREEDY = {"--models", "-m", "--predicted", "-p"}
+_LISTS = {"--models", "-m", "--features", "-f", "--keep", "--set"}
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".gz")
 
 
@@ -31,17 +34,53 @@ class Command(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         if not ctx.resilient_parsing:
             options = (each for each in self.get_params(ctx) if not getattr(each, "is_flag", True))
-            args = regrouped(args, {name for option in options for name in option.opts})
-            _, _, order = self.make_parser(ctx).parse_args(list(args))
+            takes = {name for option in options for name in option.opts}
+            args = regrouped(_run_on(args), takes)
+            _refuse_other_spelling(str(self.name), args, takes)
+            given, _, order = self.make_parser(ctx).parse_args(list(args))
             for name, count in Counter(parameter.name for parameter in order).items():
                 if count > 1 and name in _ONLY_ONCE:
                     raise FitcheckError(f"--{name} is given {count} times.", "Give it once.")
+            is_unnamed = "--target" in takes and given.keys().isdisjoint({"target", "help"})
+            if is_unnamed and isinstance(file := given.get("file"), str):
+                raise lacks_target("--target must name what to explain.", str(self.name), file)
         return super().parse_args(ctx, args)
 
 
 class Group(TyperGroup):
     def get_help(self, ctx: Any) -> str:
         return encodable(super().get_help(ctx))
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if args and args[0] not in self.commands and _is_path(args[0]):
+            raise lacks_target("A command comes before the file.", "compare", args[0])
+        return super().parse_args(ctx, args)
+
+
+def _refuse_other_spelling(command: str, args: list[str], takes: set[str]) -> None:
+    """typer would suggest whichever option is spelled most alike."""
+    typed = {word.partition("=")[0] for word in args} - takes
+    if "--features" in takes and typed & {"--models", "-m"}:
+        raise FitcheckError(f"{command} takes one list of features.", "Give it in --features.")
+    if "--models" in takes and typed & {"--features", "-f"}:
+        raise FitcheckError(f"{command} takes lists of features.", "Give them in --models.")
+
+
+def _run_on(args: list[str]) -> list[str]:
+    """The shell cuts `a, b` in two, but it is one list."""
+    words: list[str] = []
+    option = ""
+    for word in args:
+        is_option = word.startswith("--") or word in _LISTS or re.fullmatch(r"-\w?", word)
+        is_cut = (
+            option in _LISTS and words[-1] != option and (words[-1][-1:] == "," or word[:1] == ",")
+        )
+        if is_cut and not is_option and not _is_path(word):
+            words[-1] += word
+        else:
+            words.append(word)
+            option = word.partition("=")[0] if is_option else option
+    return words
 
 
 def regrouped(args: list[str], with_value: set[str]) -> list[str]:
@@ -70,6 +109,8 @@ def regrouped(args: list[str], with_value: set[str]) -> list[str]:
             values.append((greedy, word))
         else:
             files.append(word)
+    if not values and (bare := _GREEDY & with_value & set(args)):
+        return [min(bare)]  # typer says that it lacks a value
     if not files and len(values) > 1:
         paths = [pair for pair in values if _is_path(pair[1])][-1:]
         values = [pair for pair in values if pair not in paths]

@@ -19,11 +19,7 @@ Target = Annotated[
     Option("--target", "-t", metavar="COLUMN", help="What to explain: y, log(y) or a/b."),
 ]
 Features = Annotated[
-    str, Option("--features", "-f", metavar="A,B,C", help="The features of the model.")
-]
-Candidates = Annotated[
-    str | None,
-    Option("--features", "-f", metavar="A,B,C", help="The features. Default: every usable column."),
+    str, Option("--features", "-f", metavar="A,B,C", help="The features. '.' is every usable one.")
 ]
 
 
@@ -107,6 +103,7 @@ ROWS: Groups = {"Rows and columns": _ROWS}
 FITTING: Groups = {"Fitting": _FITTING}
 JUDGING: Groups = {"New data and errors": _JUDGING}
 READING: Groups = {"Reading the file (rarely needed)": _READING}
+EVERY_OPTION = PLOT | ROWS | JUDGING | FITTING | READING
 
 
 def with_options(groups: Groups) -> Callable[[Command], Command]:

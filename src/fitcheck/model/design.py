@@ -99,9 +99,15 @@ class Design:
         effects = [each._replace(codes=each.codes[rows]) for each in self.effects]
         return replace(self, frame=self.frame.take(rows), coded=coded, effects=effects)
 
-    def on(self, frame: Frame) -> "Design":
-        """The same columns for other rows, unweighted. An unseen label is a mix of the others."""
-        coded = {key: levels.coded(frame, key) for key, levels in self.levels.items()}
+    def on(self, frame: Frame, keys: Collection[Labelled] | None = None) -> "Design":
+        """The same columns for other rows, unweighted. An unseen label is a mix of the others.
+
+        `keys` may limit the labels that are looked up.
+        """
+        coded = {
+            key: self.levels[key].coded(frame, key)
+            for key in (self.levels if keys is None else keys)
+        }
         pairs = zip(self.absorbed, self.effects, strict=True)
         effects = [each for factor, fitted in pairs for each in effects_on(frame, factor, fitted)]
         return replace(self, frame=replace(frame, weights=None), coded=coded, effects=effects)
@@ -217,10 +223,14 @@ class Design:
                         shifted = self.frame.of(variable, part) - centre
                         shifted *= 1 / scale
                         column = math.prod([shifted] * power, start=column)
+                mixes: Floats = np.empty((1, 0))
                 if labelled := self.labelled_in(monomial):
                     cells = self.coded[labelled].codes[part] * count + cells
-                totals = np.bincount(cells, column, len(block) * count)
-                found[block.start : block.stop] = totals.reshape(-1, count)
+                    mixes = self.coded[labelled].mixes
+                totals = np.bincount(cells, column, sum(mixes.shape) * count).reshape(-1, count)
+                found[block.start : block.stop] = (
+                    totals[: len(block)] + mixes @ totals[len(block) :]
+                )
             return found
 
         size = max(SLICE_CELLS // 8, 4 * count)

@@ -37,6 +37,11 @@ def evaluate(
     return _Evaluator(table, timeline, node.text).column(node)
 
 
+def value_in(column: Column, node: Expression, table: Table) -> Floats:
+    """A label, a date or a number, as this column would hold it."""
+    return _Evaluator(table, None, node.text).value(column, column.name, node)
+
+
 @np.errstate(all="ignore")
 def applied(function: Function, arguments: Sequence[Floats]) -> Floats:
     """A gap in an argument gives a gap. An undefined value is infinite, and stays so.
@@ -80,6 +85,8 @@ class _Evaluator:
                 return column
             case "lag" | "adstock":
                 return self._from_the_past(node, self.column(node.arguments[0]))
+            case "cat":
+                return self._as_labels(self.column(node.arguments[0]), node.arguments[1:])
             case "groups":
                 return _groups(node.text, list(map(self.column, node.arguments)))
         if node.operation in COMPARISONS or node.operation == "in":
@@ -95,6 +102,18 @@ class _Evaluator:
             return column.take(self._timeline.earlier(int(node.value)))
         self._require("numbers", column, node.arguments[0].text)
         return Column(node.text, "number", self._timeline.carried_over(column.values, node.value))
+
+    def _as_labels(self, column: Column, references: Sequence[Expression]) -> Column:
+        column = _as_categories(column)
+        if not references:
+            return column
+        return replace(column, reference=float(self.value(column, column.name, references[0])))
+
+    def value(self, subject: Column, name: str, other: Expression) -> Floats:
+        """What stands beside a column, read as that column is."""
+        if subject.kind == "labels":
+            return self._label(subject, other.text)
+        return self._figure(subject, name, other)
 
     def _condition(self, node: Expression, whole: Expression) -> Column:
         if node.columns() and is_condition(column := self.column(node)):
@@ -113,8 +132,12 @@ class _Evaluator:
         function = OPERATIONS[node.operation]
         for argument, typed in zip(arguments, node.arguments, strict=True):
             self._require(function.takes, argument, typed.text)
-        if node.operation == "cat":
-            return _as_categories(arguments[0])
+        if node.operation in ("center", "scale"):
+            values = arguments[0].values
+            known = values[np.isfinite(values)]
+            moments = (known.mean(), known.std(ddof=1)) if len(known) > 1 else (0.0, 1.0)
+            moments = self._table.moments.setdefault(node.arguments[0].text, moments)
+            return Column(node.text, "number", applied(function, [values, *map(np.array, moments)]))
         if node.operation == "missing":
             return Column(node.text, "number", function.apply(arguments[0].values).astype(float))
         by_clock = [argument.local for argument in arguments]
@@ -147,7 +170,10 @@ class _Evaluator:
         typed, *others = node.arguments[::step]
         subject = self.column(typed)
         if subject.kind == "labels":
-            values = [self._label(subject, other.text, node) for other in others]
+            if node.operation not in ("=", "!=", "in"):
+                hint = way_to_numbers(subject) or "Use =, != or in (a,b)."
+                raise FitcheckError(f"{quoted(node.text)} puts labels in an order.", hint)
+            values = [self._label(subject, other.text) for other in others]
             return applied(function, [subject.values, *values])
         if node.operation in ("=", "!=", "in"):
             undated = [each for each in others if subject.kind != "date" or each.columns()]
@@ -174,13 +200,8 @@ class _Evaluator:
                     f"List each value, or for a range write {low}<={name}<={high}.",
                 )
 
-    def _label(self, subject: Column, text: str, comparison: Expression) -> Floats:
+    def _label(self, subject: Column, text: str) -> Floats:
         name = quoted(subject.name)
-        if comparison.operation not in ("=", "!=", "in"):
-            raise FitcheckError(
-                f"{quoted(comparison.text)} puts labels in an order.",
-                way_to_numbers(subject) or "Use =, != or in (a,b).",
-            )
         if subject.reading.is_gap(text):
             raise FitcheckError(
                 f"In {name}, {quoted(text)} is read as a gap.",

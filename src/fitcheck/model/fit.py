@@ -20,7 +20,7 @@ from fitcheck.model.triangle import Triangle
 from fitcheck.tolerances import NO_OVERLAP, NO_VARIANCE
 
 _CELLS_AT_ONCE, _FITS_AT_ONCE = 2**23, 16
-_FIXED_LABELS = 6
+FIXED_LABELS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +96,7 @@ class Fit:
             for term in self.terms
             if design.scaling.keys().isdisjoint(term.variables)
             if term in self.absorbed
-            or any(len(design.labels_of(each)) >= _FIXED_LABELS for each in term.variables)
+            or any(len(design.labels_of(each)) >= FIXED_LABELS for each in term.variables)
         )
 
     def without(self, terms: Collection[Term]) -> "Fit":
@@ -173,6 +173,18 @@ class Fit:
         ours = self.triangle.values[:, : self.rank] @ inverse
         theirs = inner.triangle.values[:, : inner.rank]
         return np.linalg.qr(ours.T @ theirs, "complete").Q[:, inner.rank :]
+
+    def can_tell(self, shift: Floats) -> bool:
+        """Whether the data show what this change to a design row does.
+
+        Wholly redundant terms are taken as gone, so that the terms which they repeat can move.
+        """
+        null, along = (
+            self.triangle.null_space[:, self._aliases_left((), False)],
+            shift @ self.to_columns,
+        )
+        size = np.linalg.norm(along)
+        return bool(size > 0 and (np.abs(shift @ null) <= NO_OVERLAP * size).all())
 
     def gain(self, directions: Floats) -> float:
         """By how much these directions lower the RSS, in the user's units."""

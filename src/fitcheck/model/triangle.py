@@ -53,6 +53,17 @@ class Triangle:
     @cached_property
     def from_design(self) -> Floats:
         """Design rows times this are rows of Q, and then the target."""
+        matrix = self._from_design
+        return np.hstack([matrix[:, self.kept] @ self.inverse, matrix[:, _TARGET:]])
+
+    @cached_property
+    def null_space(self) -> Floats:
+        """Design rows times this are what each redundant column has of its own: nothing."""
+        redundant = np.setdiff1d(np.arange(len(self.all_owners)), self.kept)
+        return self._from_design[:, redundant] - self.from_design[:, :_TARGET] @ self.aliased
+
+    @property
+    def _from_design(self) -> Floats:
         matrix = np.zeros((self.qr.design.width, len(self.all_owners) + 1))
         start = 0
         for block in self._blocks_and_target:
@@ -60,7 +71,7 @@ class Triangle:
             expansion = block.expansion
             matrix[expansion.index, columns] = expansion.weights / block.lengths[:, None]
             start += len(columns)
-        return np.hstack([matrix[:, self.kept] @ self.inverse, matrix[:, _TARGET:]])
+        return matrix
 
     def rss(self, rank: int) -> float:
         """The residual sum of squares after this many columns, in the user's units."""

@@ -89,6 +89,8 @@ class Column:
     """Each spelling that was read as another."""
     problem: FitcheckError | None = None
     """Why it cannot be used."""
+    reference: float | None = None
+    """The label that comes first, if the user chose it."""
 
     @cached_property
     def range(self) -> tuple[float, float]:
@@ -141,6 +143,7 @@ class Column:
         known = sorted(value for value in values if value != GAP_LABEL)
         if self.kind == "labels" and not self.reading.has_own_labels:
             known.sort(key=lambda value: labels.natural_order(self.label(value)))
+        known.sort(key=lambda value: value != self.reference)
         return known + [GAP_LABEL] * (len(values) - len(known))
 
     def code_of(self, text: str) -> int | None:

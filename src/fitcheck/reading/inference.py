@@ -25,6 +25,7 @@ Cells = pd.Series | Texts
 _INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
 _ORDER_NAMES = {"dmy": "day-first ", "mdy": "month-first ", "ymd": "year-first ", None: ""}
 _NEARLY_ALL = 0.9
+PLAIN_DATES = ("dates", "as dates, counted in days")
 
 
 def column_of(name: str, cells: Cells, reading: Reading, places: Places) -> Column:

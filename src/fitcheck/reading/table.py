@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from typing import TypeAlias
@@ -64,6 +64,8 @@ class Table:
     original: pd.DataFrame | None = None
     """A shallow copy of the caller's DataFrame. While it lives, pandas copies any of these
     columns before the caller changes it."""
+    moments: dict[str, tuple[float, float]] = field(default_factory=dict)
+    """The mean and spread of whatever was centred. New rows and scenarios keep the first ones."""
 
     def __len__(self) -> int:
         return len(self.places.lines)

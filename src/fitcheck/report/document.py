@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from fitcheck.notes import Note
 from fitcheck.report.text import MEANINGS
 
 Tone = Literal["plain", "good", "bad", "warn", "quiet"]
-Style = Literal["line", "dots", "guide", "best", "flag", "band", "spans"]
+Style = Literal["line", "dots", "guide", "best", "flag", "band", "spans", "curve", "cloud"]
 Colour = Literal["blue", "orange", "green", "red", "purple", "sky", "grey"]
+COLOURS: tuple[Colour, ...] = get_args(Colour)
 _URGENT = {"likely_missing_code", "likely_leak", "not_exact", "no_better_than_chance"}
 
 
@@ -65,6 +66,15 @@ class Code:
 
 
 @dataclass(frozen=True)
+class Prose:
+    """A list of sentences, over a quiet caption."""
+
+    sentences: Sequence[str]
+    caption: str
+    title: str = ""
+
+
+@dataclass(frozen=True)
 class Series:
     """Points of a chart, and how to show them."""
 
@@ -89,6 +99,8 @@ class Chart:
     series: Sequence[Series]
     x_ticks: Sequence[tuple[float, str]] = ()
     y_ticks: Sequence[tuple[float, str]] = ()
+    is_dated: bool = False
+    """Whether x is in days since 1970."""
 
 
 @dataclass(frozen=True)
@@ -97,7 +109,7 @@ class Report:
 
     subject: str
     answer: str
-    blocks: Sequence[Grid | Code | Chart]
+    blocks: Sequence[Grid | Code | Prose | Chart]
     notes: Sequence[Note]
     charts: Callable[[], Sequence[Chart]] = tuple
     """The charts for a picture or a page."""
@@ -105,12 +117,15 @@ class Report:
     """Further blocks that only a document has."""
     for_paper: Grid | None = None
     """If there is one, LaTeX holds this grid alone."""
+    closing: Code | None = None
+    """The next command, which a terminal shows last."""
     origin: str = ""
     """The version and the command that made it."""
 
     @property
-    def document_blocks(self) -> list[Grid | Code]:
-        return [*(block for block in self.blocks if not isinstance(block, Chart)), *self.details]
+    def document_blocks(self) -> list[Grid | Code | Prose]:
+        blocks = [*self.blocks, *self.details, self.closing]
+        return [each for each in blocks if each and not isinstance(each, Chart)]
 
     @property
     def warnings(self) -> list[Note]:

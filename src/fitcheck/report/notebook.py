@@ -8,6 +8,7 @@ from fitcheck.analysis.columns import Overview
 from fitcheck.analysis.compare import Comparison
 from fitcheck.analysis.curve import Curve
 from fitcheck.analysis.diagnose import Diagnosis
+from fitcheck.analysis.explain import Explanation
 from fitcheck.analysis.predict import Predictions
 from fitcheck.analysis.results.result import Result
 from fitcheck.analysis.score import Score
@@ -15,7 +16,17 @@ from fitcheck.analysis.search import Search
 from fitcheck.report.document import Report
 from fitcheck.report.formats.html import fragment
 from fitcheck.report.formats.terminal import plain_text
-from fitcheck.report.pages import adjust, columns, compare, curve, diagnose, predict, score, search
+from fitcheck.report.pages import (
+    adjust,
+    columns,
+    compare,
+    curve,
+    diagnose,
+    explain,
+    predict,
+    score,
+    search,
+)
 
 _PAGES: dict[type[Result], Callable[[Any], Report]] = {
     Adjustment: adjust.report,
@@ -23,6 +34,7 @@ _PAGES: dict[type[Result], Callable[[Any], Report]] = {
     Comparison: compare.report,
     Curve: curve.report,
     Diagnosis: diagnose.report,
+    Explanation: explain.report,
     Predictions: predict.report,
     Score: score.report,
     Search: search.report,

@@ -76,3 +76,11 @@ def shortened(text: str, most: int) -> str:
 
 def uncapitalised(sentence: str) -> str:
     return sentence[:1].lower() + sentence[1:]
+
+
+def rounded(value: float, beside: float | None = None, sign: str = "") -> str:
+    """For a sentence: three digits or a whole number, as many decimals as the figure `beside`."""
+    if not (size := abs(beside or value)) or not 1e-5 <= size < 1e15:
+        return f"{value:{sign}.3g}"
+    decimals = chosen_digits.get() or max(0, 2 - math.floor(math.log10(size)))
+    return f"{value:{sign},.{decimals}f}"

@@ -139,3 +139,13 @@ def test_clear_errors(models, message):
     )
     with pytest.raises(FitcheckError, match=message):
         fitcheck.compare(frame, "y", models)
+
+
+def test_centring_keeps_to_the_first_table_and_a_reference_can_be_chosen():
+    frame = random_frame(0, rows=100)
+    fit = ols(
+        frame, ["C(g, Treatment('west'))", "center(a)", "standardize(b, ddof=1)", "np.log2(c)"]
+    )
+    result = fitcheck.diagnose(frame, "y", "cat(g,west),center(a),scale(b),log2(c)")
+    assert [each.estimate for each in result.coefficients] == close(list(fit.params))
+    assert result.predict(frame[:5]).predicted.tolist() == close(fit.fittedvalues[:5].tolist())

@@ -1,7 +1,7 @@
 """The terms that a model may lack: curves, codes, products, carry-over and the calendar."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ import pandas as pd
 
 from fitcheck.analysis.advice.evidence import Evidence
 from fitcheck.analysis.study.order import times_in
-from fitcheck.analysis.study.recipe import make
+from fitcheck.analysis.study.recipe import remade
 from fitcheck.analysis.study.study import Study
 from fitcheck.arrays import largest
 from fitcheck.errors import FitcheckError
@@ -76,10 +76,8 @@ def with_terms(study: Study, texts: Collection[str]) -> tuple[list[Term], Frame]
     variables = dict.fromkeys(each for term in terms for each in term.variables)
     if not (new := tuple(each for each in variables if each not in study.frame.columns)):
         return terms, study.frame
-    recipe = replace(study.made.recipe, features=new, filters=(), clusters=())
-    made = make(recipe, study.made.table)
-    frame = study.frame.with_columns({each: made.columns[each] for each in new})
-    return terms, Filling.of(frame, [each for each in new if made.columns[each].gaps]).filled(frame)
+    frame = study.frame.with_columns(remade(study.made, {}, new))
+    return terms, Filling.of(frame, [v for v in new if frame.columns[v].gaps]).filled(frame)
 
 
 def clock_of(study: Study) -> Variable | None:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from fitcheck import metrics
@@ -10,7 +10,8 @@ from fitcheck.analysis.advice.candidates import Candidate, rated_candidates, wit
 from fitcheck.analysis.advice.evidence import STRONG, Evidence
 from fitcheck.analysis.advice.time_order import drifts
 from fitcheck.analysis.results.estimate import Estimate, estimates_of
-from fitcheck.analysis.results.models import SIGNIFICANCE, Doubt, Effect
+from fitcheck.analysis.results.models import NOTICEABLE, SIGNIFICANCE, Doubt, Effect
+from fitcheck.analysis.results.result import NOT_IN_JSON
 from fitcheck.errors import FitcheckError
 from fitcheck.model.covariance import f_p_value
 from fitcheck.model.fit import Fit, fit_of
@@ -22,6 +23,17 @@ _MOST_ADDED, _SHORTLIST = 3, 8
 _FEWEST_SPARE_ROWS = 5
 _SCREEN_MARGIN = 1.2
 """A screen may have understated a gain."""
+
+
+@dataclass(frozen=True)
+class Addition:
+    """A term that the model lacks, and adjusted R² with it and those before it."""
+
+    term: str
+    adj_r2: float | None
+    features: tuple[str, ...] = field(metadata=NOT_IN_JSON, repr=False)
+    matters: bool = field(metadata=NOT_IN_JSON, repr=False)
+    """Whether the squared errors have fallen noticeably by then."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +92,19 @@ def mended(evidence: Evidence, flagged: Collection[Term]) -> Mended:
             if len(model.added) < most or waiting:
                 shortlist, tests = _shortlist(model)
     return model
+
+
+def additions_of(model: Mended) -> tuple[Addition, ...]:
+    enough = (1 - NOTICEABLE) * model.original.fit.rss
+    return tuple(
+        Addition(
+            each.text,
+            step.estimate.adjusted(),
+            tuple(step.features),
+            step.estimate.fit.rss < enough,
+        )
+        for each, step in zip(model.added, model.steps, strict=True)
+    )
 
 
 def doubts(model: Mended, effects: Mapping[Term, Effect]) -> Iterator[tuple[Term, Doubt]]:

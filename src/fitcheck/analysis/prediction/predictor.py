@@ -18,12 +18,10 @@ from fitcheck.model.design import Labelled
 from fitcheck.model.fit import Fit, residuals_of
 from fitcheck.model.frame import Frame
 from fitcheck.model.memory import Memory, is_memory, neighbour_correlation
-from fitcheck.model.terms.expression import Inverse, Transform, inverse_of
+from fitcheck.model.terms.expression import AS_IT_IS, Inverse, Transform, inverse_of
 from fitcheck.model.terms.term import Variable
 from fitcheck.notes import Note
 from fitcheck.reading.table import Data
-
-_AS_IT_IS = Inverse(lambda values: values, lambda predicted, _: predicted)
 
 
 def predicted_name(target: Variable) -> str:
@@ -36,7 +34,7 @@ def for_new_rows(study: Study, fit: Fit, data: Data) -> tuple[PredictedRows, lis
         made = made_like(study.made, reader, needs_target=False)
         if not made.recipe.filters:  # else such a row may be meant to get its remark
             ask_about_codes(made)
-        rows = PredictedRows.of(figures_for(study, fit, made), *looks_of(made), reader)
+        rows = PredictedRows.of(figures_for(study, fit, made), looks_of(study, made), reader)
     notes = [*made.table.left_out, *made.notes]
     return rows, [Note(note.code, f"In the new rows: {note.message}") for note in notes]
 
@@ -59,7 +57,11 @@ def figures_for(study: Study, fit: Fit, made: Made) -> pd.DataFrame:
     unseen = {key: design.frame.rows[is_new] for key, is_new in design.unseen()}
     for variables, rows in unseen.items():
         variances[rows] += fit.variance_between(variables) if len(rows) else 0
-    figures = _with_interval(study, fit, predicted, np.sqrt(variances))
+    reach = stdtrit(fit.df_resid, (1 + CONFIDENCE) / 2) * np.sqrt(variances)
+    figures = {"predicted": in_own_units(study, fit, predicted)}
+    figures["low"], figures["high"] = map(
+        _inverse(study).value, (predicted - reach, predicted + reach)
+    )
     figures["residual"] = _inverse(study).value(actual) - figures["predicted"]
     if made is study.made:
         (own,), (leverage, cooks) = residuals_of([fit]), np.full((2, count), np.nan)
@@ -73,7 +75,7 @@ def figures_for(study: Study, fit: Fit, made: Made) -> pd.DataFrame:
 
 
 def _inverse(study: Study) -> Inverse:
-    return inverse_of(study.frame.target.expression) or _AS_IT_IS
+    return inverse_of(study.frame.target.expression) or AS_IT_IS
 
 
 def _with_memory(study: Study, fit: Fit) -> tuple[Floats | None, float]:
@@ -96,20 +98,16 @@ def _weights(study: Study, made: Made) -> Floats | float:
     return np.where(np.isfinite(own) & (own > 0), own, 1 / (1 / study.frame.of(variable)).mean())
 
 
-def _with_interval(study: Study, fit: Fit, predicted: Floats, spread: Floats) -> dict[str, Floats]:
-    """In the target's own units."""
+@np.errstate(all="ignore")
+def in_own_units(study: Study, fit: Fit, predicted: Floats) -> Floats:
+    """The mean of price, for predictions of log(price)."""
 
     def mean_over_residuals(function: Transform) -> float:
         root_weights = study.frame.root_weights
         residuals = fit.qr.design.times(fit.to_residuals)[0] / root_weights * fit.qr.scale
         return float(np.average(function(residuals), weights=root_weights**2))
 
-    reach, inverse = stdtrit(fit.df_resid, (1 + CONFIDENCE) / 2) * spread, _inverse(study)
-    return {
-        "predicted": inverse.mean(predicted, mean_over_residuals),
-        "low": inverse.value(predicted - reach),
-        "high": inverse.value(predicted + reach),
-    }
+    return _inverse(study).mean(predicted, mean_over_residuals)
 
 
 def _findings(

@@ -2,22 +2,28 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from fitcheck.analysis.study.order import naming_columns
 from fitcheck.analysis.study.recipe import Made, columns_in
+from fitcheck.analysis.study.study import Study
+from fitcheck.arrays import Floats
 from fitcheck.model import randomness
+from fitcheck.model.terms.expression import AS_IT_IS, inverse_of
 from fitcheck.notes import Note, counted
 from fitcheck.reading.cells.kinds import is_figure as is_figure
 from fitcheck.reading.cells.shapes import Strings
+from fitcheck.reading.column import Column
 from fitcheck.reading.inference import texts_of
 from fitcheck.reading.table import OwnCells, Reader
 
 _BATCH_ROWS = 50_000
 _MOST_REMARKS = 4
+_HISTORY = 400
 
 
 @dataclass(frozen=True)
@@ -34,19 +40,32 @@ class PredictedRow:
     cooks_d: float | None = None
 
 
+@dataclass(frozen=True, eq=False)
+class Looks:
+    """How to show some predictions."""
+
+    shown: Sequence[int]
+    """The positions of the columns that name the rows, and of those that the model reads."""
+    decimal: str
+    fillable: int
+    """How many rows lack only what --gaps fill would fill."""
+    axis: Column | None = None
+    """The time, or else the only feature."""
+    history: tuple[Floats, Floats] | None = None
+    """The times and targets of the last fitted rows, before a forecast."""
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class PredictedRows(Sequence[PredictedRow]):
     source: str
     figures: pd.DataFrame
     """Indexed by line."""
-    shown: Sequence[int]
-    """The positions of the columns that the model reads."""
-    decimal: str
+    looks: Looks
     own: OwnCells
 
     @classmethod
-    def of(cls, figures: pd.DataFrame, shown: Sequence[int], decimal: str, reader: Reader) -> Self:
-        return cls(reader.name, figures, shown, decimal, reader.own_cells(figures.index.to_numpy()))
+    def of(cls, figures: pd.DataFrame, looks: Looks, reader: Reader) -> Self:
+        return cls(reader.name, figures, looks, reader.own_cells(figures.index.to_numpy()))
 
     def __len__(self) -> int:
         return len(self.figures)
@@ -99,9 +118,11 @@ class PredictedRows(Sequence[PredictedRow]):
         return [texts_of(cells).rewritten(rewrite) for _, cells in self.own.take(part).items()]
 
     def picks(self) -> pd.DataFrame:
-        """As many predictions as a chart can show."""
-        rows = np.flatnonzero(self.figures["predicted"].notna())
-        return self.figures.iloc[rows[randomness.picks(len(rows))]]
+        """As many predictions as a chart can show, with any axis as x and in its order."""
+        x = self.looks.axis.values if self.looks.axis else self.figures.index.to_numpy(float)
+        rows = np.flatnonzero(self.figures["predicted"].notna() & ~np.isnan(x))
+        rows = rows[randomness.picks(len(rows))]
+        return self.figures.iloc[rows].assign(x=x[rows]).sort_values("x")
 
     def to_frame(self) -> pd.DataFrame:
         own = self.own.take(slice(None))
@@ -123,13 +144,36 @@ class PredictedRows(Sequence[PredictedRow]):
             yield Note("unseen_labels", message)
 
 
-def looks_of(made: Made) -> tuple[list[int], str]:
-    """The fields `shown` and `decimal`."""
-    table = made.table
-    features = (table.columns[key].name for key in columns_in(made.recipe.features))
-    shown = [position for name in features for position in table.names.matches(name)[:1]]
+def looks_of(study: Study, made: Made) -> Looks:
+    first, table, target = study.made.table, made.table, study.frame.target
+    inputs = [table.columns[key] for key in columns_in(made.recipe.features)]
+    names = dict.fromkeys(column.name for column in [*naming_columns(first), *inputs])
+    shown = [position for name in names for position in table.names.matches(name)[:1]]
     marks = (column.reading.decimal for column in table.columns.values() if column.count)
-    return shown, next(marks, ".") if table.places.is_text else "."
+    looks = Looks(shown, next(marks, ".") if table.places.is_text else ".", _fillable(made))
+    time = study.structure.time if study.structure.is_one_series else None
+    if time and time.expression.operation == "column" and (axis := table.columns.get(time.column)):
+        past = study.frame.take(study.structure.order).take(slice(-_HISTORY, None))
+        actual = (inverse_of(target.expression) or AS_IT_IS).value(past.of(target))
+        history = None if made is study.made else (past.of(time), actual)
+        return (
+            replace(looks, axis=axis, history=history) if axis.count and not axis.problem else looks
+        )
+    has_line = len(inputs) == 1 and not any(
+        made.columns[v].is_categorical for v in made.recipe.features
+    )
+    return replace(looks, axis=inputs[0]) if has_line and not made.recipe.has_lags else looks
+
+
+def _fillable(made: Made) -> int:
+    gaps = {
+        each: np.isnan(made.columns[each].values)
+        for each in made.recipe.features
+        if made.columns[each].gaps
+    }
+    others = replace(made.recipe, fills_gaps=True).filled
+    lost = np.any([rows for each, rows in gaps.items() if each not in others], axis=0)
+    return 0 if made.recipe.fills_gaps else int((np.any(list(gaps.values()), axis=0) & ~lost).sum())
 
 
 def _as_numbers(cells: pd.Series) -> pd.Series:

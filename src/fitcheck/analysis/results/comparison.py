@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fitcheck.analysis.results.estimate import Estimate, estimates_of
-from fitcheck.analysis.results.models import Model, is_significant
+from fitcheck.analysis.results.models import NOTICEABLE, Model, is_significant
 from fitcheck.analysis.results.result import NOT_IN_JSON, Result, plain
 from fitcheck.analysis.results.validation import TestRows
 from fitcheck.analysis.study.selection import RowCounts
@@ -23,8 +23,6 @@ FIGURES = {
     "test": "test_r2",
 }
 """The figure behind each value of --by."""
-NOTICEABLE = 0.01
-"""As a share of the squared errors."""
 
 
 @dataclass(frozen=True)

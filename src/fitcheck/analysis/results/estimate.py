@@ -6,7 +6,7 @@ from functools import cached_property
 
 from fitcheck import metrics
 from fitcheck.analysis.results.models import (
-    Change,
+    Step,
 )
 from fitcheck.analysis.study.study import Study
 from fitcheck.arrays import Floats
@@ -45,14 +45,14 @@ class Estimate:
         before = fit_of(fit.qr, fit.fixed_effects).rss if fit.fixed_effects else 0
         return max(metrics.r2(fit.rss, before), 0.0) if before else None
 
-    def without(self, terms: Collection[Term]) -> Change:
+    def without(self, terms: Collection[Term]) -> Step:
         """Against this model less these terms."""
         if any(term in self.fit.absorbed for term in terms):
             return self.beyond(self.fit.without(terms))
         directions = self.fit.directions(terms)
         return self._change(self.fit.gain(directions), directions.shape[1], lambda: directions)
 
-    def beyond(self, inner: Fit) -> Change:
+    def beyond(self, inner: Fit) -> Step:
         """Against a model that lies inside this one."""
         df = self.fit.parameters - inner.parameters
         gain = max(inner.rss - self.fit.rss, 0.0) if df else 0.0
@@ -60,11 +60,11 @@ class Estimate:
             return self._change(gain, df, None)
         return self._change(gain, df, lambda: self.fit.directions_beyond(inner))
 
-    def overall(self) -> Change:
+    def overall(self) -> Step:
         fit = self.fit
         return self.beyond(fit_of(fit.qr, []) if fit.absorbed else Fit(fit.triangle, 0))
 
-    def _change(self, gain: float, df: int, directions: Callable[[], Floats] | None) -> Change:
+    def _change(self, gain: float, df: int, directions: Callable[[], Floats] | None) -> Step:
         fit = self.fit
         after, before = self.adjusted(), self.adjusted(gain, df)
         delta_adj_r2 = None if after is None or before is None else after - before
@@ -73,7 +73,7 @@ class Estimate:
             test = Test(f, f_p_value(f, df, fit.df_resid))
         else:
             test = self.covariance.test(fit.effects, directions())
-        return Change(df, gain / fit.qr.tss, delta_adj_r2, f, *test)
+        return Step(df, gain / fit.qr.tss, delta_adj_r2, f, *test)
 
 
 def estimates_of(study: Study, models: Mapping[str, Sequence[Term]]) -> list[Estimate]:

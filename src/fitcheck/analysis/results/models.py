@@ -13,6 +13,8 @@ from fitcheck.tolerances import SAME_FIGURE
 Verdict = Literal["flagged", "weak", "helps", "fragile", "redundant", "contained", "undefined"]
 INTERCEPT = qr.INTERCEPT.name
 SIGNIFICANCE = 0.05
+NOTICEABLE = 0.01
+"""As a share of the squared errors."""
 STARS = {"*": SIGNIFICANCE, "**": 0.01, "***": 0.001}
 
 
@@ -112,7 +114,7 @@ class Model:
 
 
 @dataclass(frozen=True)
-class Change:
+class Step:
     """What a model gains over a smaller one inside it."""
 
     df: int

@@ -10,10 +10,10 @@ from fitcheck.analysis.advice.evidence import Evidence
 from fitcheck.analysis.advice.mending import Mended
 from fitcheck.analysis.results.estimate import Estimate
 from fitcheck.analysis.results.models import (
-    Change,
     Effect,
     JointTest,
     Model,
+    Step,
     Verdict,
     is_significant,
     lowers_adjusted_r2,
@@ -118,7 +118,7 @@ def _effect(estimate: Estimate, term: Term) -> Effect:
     return Effect(term.name, **vars(change), verdict=verdict, related=related, covered_by=twin)
 
 
-def _verdict(change: Change) -> Verdict:
+def _verdict(change: Step) -> Verdict:
     if not change.df:
         return "redundant"
     if lowers_adjusted_r2(change.f):

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
+from fitcheck.analysis.study.order import times_in
 from fitcheck.analysis.study.recipe import Made, Recipe, columns_in, make
 from fitcheck.errors import FitcheckError
 from fitcheck.notes import Note, quoted
@@ -45,7 +46,9 @@ def made_like(first: Made, reader: Reader, needs_target: bool) -> Made:
     absent = set() if needs_target else _dispensable(recipe, first.table, reader)
     filters = tuple(each for each in recipe.filters if absent.isdisjoint(columns_in([each])))
     recipe = replace(recipe, filters=filters, weights=None if needs_target else recipe.weights)
-    table = _read_like(first.table, reader, columns_in(recipe.variables), absent)
+    times = (key for each in times_in(first.table) for key in each.expression.columns())
+    dated = [key for key in times if len(reader.names.matches(first.table.columns[key].name)) == 1]
+    table = _read_like(first.table, reader, list({*columns_in(recipe.variables), *dated}), absent)
     made = replace(make(recipe, table), notes=())
     if recipe.has_lags:
         message = "Lags start afresh, as no time shows these rows to follow on."
@@ -77,15 +80,19 @@ def _read_like(first: Table, reader: Reader, keys: list[int], absent: set[int]) 
     table = reader.read(like.keys(), like)
     columns = {key: table.columns[position] for key, position in positions.items()}
     columns |= {key: first.columns[key].take(np.full(len(table), -1)) for key in absent}
-    return replace(table, columns={key: columns[key].coded_as(first.columns[key]) for key in keys})
+    return replace(
+        table,
+        moments=first.moments,
+        columns={key: columns[key].coded_as(first.columns[key]) for key in keys},
+    )
 
 
 def _resumed(new: Made, first: Made) -> Made | None:
     """Lags are worked out on both tables, end to end, unless they have a time in common."""
     recipe, table = new.recipe, new.table
-    if not (time := recipe.time):
+    if not (time := recipe.time) or not first.timeline:
         return None
-    if new.columns[time].range[0] - first.columns[time].range[1] > first.reach:
+    if new.columns[time].range[0] - first.columns[time].range[1] > first.timeline.reach:
         return None
     columns = {key: _joined(first.table.columns[key], own) for key, own in table.columns.items()}
     places = replace(table.places, lines=np.r_[first.table.places.lines, table.places.lines])

@@ -81,18 +81,25 @@ def time_along(table: Table, rows: Mask | slice, series: Column | None) -> Varia
     return None
 
 
-def row_names(table: Table, rows: Sequence[int]) -> list[str]:
-    """From a DataFrame's index of words, or the columns that tell rows apart. Else they are ''."""
-    if table.original is not None and table.original.index.dtype.kind in "OM":
-        return list(table.original.index[table.places.lines[rows] - FIRST_LINE].astype(str))
+def naming_columns(table: Table) -> Sequence[Column]:
+    """Those that tell its rows apart: a time, some labels, or a series and its time."""
     times = [each for each in times_in(table).values() if not each.problem][:1]
     labels = [[each] for each in table.columns.values() if each.kind == "labels"]
-    series = ([*found, *times] for time in times for found in _series_for(time, table))
-    for columns in filter(None, chain([times], labels, series) if rows else ()):
+    is_small = len(table) <= 10 * _ENOUGH_ROWS
+    series = ([*found, time] for time in times if is_small for found in _series_for(time, table))
+    for columns in filter(None, chain([times], labels, series)):
         some = [np.nan_to_num(each.values[:_ENOUGH_ROWS]) for each in columns]
         if len(combinations_of(some)[1]) > 0.9 * len(some[0]):
-            return [" ".join(_in_words(each, row) for each in columns).strip() for row in rows]
-    return [""] * len(rows)
+            return columns
+    return []
+
+
+def row_names(table: Table, rows: Sequence[int]) -> list[str]:
+    """By those columns, or by a DataFrame's index of words. Else they are ''."""
+    if table.original is not None and table.original.index.dtype.kind in "OM":
+        return list(table.original.index[table.places.lines[rows] - FIRST_LINE].astype(str))
+    columns = naming_columns(table) if rows else []
+    return [" ".join(_in_words(each, row) for each in columns).strip() for row in rows]
 
 
 def _in_words(column: Column, row: int) -> str:

@@ -63,8 +63,10 @@ class Plan:
         return replace(self, models=models, keep=tuple(map(filling.marked, self.keep)))
 
 
-def plan_for(request: Request, source: Reader | Table, options: Options) -> tuple[Plan, Made]:
-    """Every name is checked before a row is read."""
+def plan_for(
+    request: Request, source: Reader | Table, options: Options, also: Sequence[int] = ()
+) -> tuple[Plan, Made]:
+    """Every name is checked before a row is read. `also` has further columns to read."""
     scope = scope_of(source.names, options)
     recipe = recipe_of(scope, options, request.target, ())
     typed, noise = parse_models(request.models, scope), _noise_terms(request.noise, scope)
@@ -78,7 +80,7 @@ def plan_for(request: Request, source: Reader | Table, options: Options) -> tupl
     has_dot = any(term is None for term in steps)
     named = [*filter(None, steps), *(_every_column(scope) if has_dot else ())]
     wanted = replace(recipe, features=_variables(named))
-    table = source if isinstance(source, Table) else read_for(wanted, source)
+    table = source if isinstance(source, Table) else read_for(wanted, source, also)
     rest, notes = _other_terms(table, recipe, scope) if has_dot else ([], [])
     for model in typed:
         if any(step.term is None for step in model.steps) and not model.terms(rest):
@@ -147,6 +149,9 @@ def _check(terms: Sequence[Term], made: Made) -> None:
                     "Use it as it is.",
                 )
     for column in (made.columns[variable] for variable in recipe.features):
+        if column.reference is not None and not (column.values == column.reference).any():
+            problem = f"{quoted(column.name)} has no label {column.label(column.reference)}."
+            raise FitcheckError(problem, "Name one of its values as the reference.")
         if column.kind == "labels" and (objection := objection_to_labels(column)):
             raise objection
 

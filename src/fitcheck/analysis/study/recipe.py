@@ -1,6 +1,6 @@
 """What the user typed about the rows, and the columns that it makes from a table."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -79,8 +79,7 @@ class Made:
     table: Table
     columns: dict[Variable, Column]
     notes: tuple[Note, ...] = ()
-    reach: float = np.inf
-    """How soon after its last time new rows must start, for lags to go on."""
+    timeline: Timeline | None = None
 
     @cached_property
     def verdicts(self) -> Floats:
@@ -136,9 +135,9 @@ def columns_in(variables: Iterable[Variable], lagged: bool = True) -> list[int]:
     return list(dict.fromkeys(key for each in variables for key in each.expression.columns(lagged)))
 
 
-def read_for(recipe: Recipe, reader: Reader) -> Table:
+def read_for(recipe: Recipe, reader: Reader, also: Sequence[int] = ()) -> Table:
     """The recipe's columns, and those that may order or group the rows."""
-    used = columns_in(recipe.variables)
+    used = [*columns_in(recipe.variables), *also]
     times = likely_times(reader) if recipe.finds_time else []
     groups = likely_groups(reader, [*used, *times])
     if recipe.has_lags and not recipe.series:  # an error may have to name even two series
@@ -166,9 +165,17 @@ def make(recipe: Recipe, table: Table) -> Made:
             )
     if recipe.weights:
         require_numbers(columns[recipe.weights], recipe.weights, "weights column")
-    if not timeline:
-        return Made(recipe, table, columns)
-    return Made(recipe, table, columns, tuple(timeline.notes()), timeline.reach)
+    return Made(recipe, table, columns, tuple(timeline.notes()) if timeline else (), timeline)
+
+
+def remade(
+    made: Made, changed: Mapping[int, Column], variables: Sequence[Variable]
+) -> dict[Variable, Column]:
+    """Some variables, from the same table with some of its columns changed. Time stays as it is."""
+    table, timeline = replace(made.table, columns={**made.table.columns, **changed}), made.timeline
+    if not timeline and any(each.expression.has_lag for each in variables):
+        timeline = make(replace(made.recipe, features=tuple(variables)), made.table).timeline
+    return {each: evaluate(each, table, timeline) for each in variables}
 
 
 def require_numbers(column: Column, variable: Variable, role: str) -> None:

@@ -10,6 +10,7 @@ from fitcheck.arrays import Ints, Mask
 from fitcheck.errors import FitcheckError
 from fitcheck.model.terms.term import Variable
 from fitcheck.notes import Note, counted, listed, quoted
+from fitcheck.reading.inference import PLAIN_DATES
 from fitcheck.reading.questions import far_codes
 from fitcheck.reading.remarks import label_notes, reading_notes
 
@@ -82,10 +83,17 @@ def ask_about_codes(made: Made) -> None:
 
 def notes_on_reading(made: Made) -> list[Note]:
     table, recipe = made.table, made.recipe
-    read = [table.columns[key] for key in sorted(columns_in(recipe.variables))]
+    read = {key: table.columns[key] for key in sorted(columns_in(recipe.variables))}
+    # How plain dates were read matters only where they are counted.
+    counted_dates = columns_in(
+        each for each in recipe.features if made.columns[each].kind == "date"
+    )
+    noted = [
+        each for key, each in read.items() if each.how != (PLAIN_DATES,) or key in counted_dates
+    ]
     labelled = columns_in(each for each in recipe.features if made.columns[each].kind == "labels")
     remarks = (note for key in sorted(labelled) for note in label_notes(table.columns[key]))
-    notes = [*table.source_notes, *table.left_out, *reading_notes(read), *remarks, *made.notes]
+    notes = [*table.source_notes, *table.left_out, *reading_notes(noted), *remarks, *made.notes]
     nodes = (node for each in recipe.variables for node in each.expression.nodes())
     numbers = dict.fromkeys(node.text for node in nodes if node.operation == "number")
     for number in filter(table.names.matches, numbers):

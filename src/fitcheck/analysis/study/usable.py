@@ -12,7 +12,8 @@ from fitcheck.reading.questions import about_labels
 from fitcheck.reading.table import Table
 
 _IDENTIFIER = re.compile(r"|#|.*[a-z]I[dD]|(?i:(.*[ _.-])?id|pid|unnamed: \d+|__index.*)")
-_ROW_NUMBER = re.compile(r"index|row[ _]?(names?|number)?|no\.?", re.IGNORECASE)
+_ROW_NAMES = re.compile(r"row[ _.]?(names?|number)", re.IGNORECASE)
+_ROW_NUMBER = re.compile(r"index|row|no\.?", re.IGNORECASE)
 _TIME_NAME = re.compile(
     r"(?:.*[\W_])?(?:t|time|trend|period|step|hour|day|week|month|quarter|year|age)s?(?:[\W_].*)?",
     re.IGNORECASE,
@@ -37,6 +38,8 @@ def unusable(table: Table, position: int) -> str | None:
     exact = column if column.digits is None else column.as_labels()
     if exact.range[0] == exact.range[1]:
         return "constant"
+    if _ROW_NAMES.fullmatch(name):
+        return "identifier"
     return "identifier" if any(table.names.header) and _is_identifier(name, column) else None
 
 

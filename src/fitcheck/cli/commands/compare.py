@@ -6,18 +6,25 @@ from typer import Option
 
 import fitcheck
 from fitcheck.cli.job import Flagged, Job
-from fitcheck.cli.options import FITTING, JUDGING, PLOT, READING, ROWS, File, Target, with_options
+from fitcheck.cli.options import (
+    EVERY_OPTION,
+    File,
+    Target,
+    with_options,
+)
 from fitcheck.errors import FitcheckError
 
 
-@with_options(PLOT | ROWS | JUDGING | FITTING | READING)
+@with_options(EVERY_OPTION)
 def compare(
     file: File,
     target: Target,
     models: Annotated[
-        list[str],
-        Option("--models", "-m", metavar="MODEL...", help="One or more lists of features."),
-    ],
+        list[str] | None,
+        Option(
+            "--models", "-m", metavar="MODEL...", help="Lists of features. Default: all, as '.'."
+        ),
+    ] = None,
     coefficients: Annotated[
         bool, Option("--coefficients", help="Add the coefficients, side by side.")
     ] = False,
@@ -50,7 +57,7 @@ def compare(
 
     kept = ",".join(keep or [])
     result = job.run(
-        fitcheck.compare, file, target, models, by=by, keep=kept, coefficients=coefficients
+        fitcheck.compare, file, target, models or ".", by=by, keep=kept, coefficients=coefficients
     )
     if fail_on_flag and all(model.f is None for model in result.models):
         causes = " ".join(note.message for note in result.notes)  # a gate must not pass unseen

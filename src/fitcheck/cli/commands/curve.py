@@ -7,23 +7,19 @@ import typer
 import fitcheck
 from fitcheck.cli.job import Job
 from fitcheck.cli.options import (
-    FITTING,
-    JUDGING,
-    PLOT,
-    READING,
-    ROWS,
-    Candidates,
+    EVERY_OPTION,
+    Features,
     File,
     Target,
     with_options,
 )
 
 
-@with_options(PLOT | ROWS | JUDGING | FITTING | READING)
+@with_options(EVERY_OPTION)
 def curve(
     file: File,
     target: Target,
-    features: Candidates = None,
+    features: Features = ".",
     noise: Annotated[int, typer.Option(metavar="N", help="Then add N columns of pure noise.")] = 0,
     **options: Any,
 ) -> None:

@@ -5,11 +5,7 @@ from typing import Any
 import fitcheck
 from fitcheck.cli.job import Job
 from fitcheck.cli.options import (
-    FITTING,
-    JUDGING,
-    PLOT,
-    READING,
-    ROWS,
+    EVERY_OPTION,
     Features,
     File,
     Target,
@@ -17,11 +13,11 @@ from fitcheck.cli.options import (
 )
 
 
-@with_options(PLOT | ROWS | JUDGING | FITTING | READING)
+@with_options(EVERY_OPTION)
 def diagnose(
     file: File,
     target: Target,
-    features: Features,
+    features: Features = ".",
     **options: Any,
 ) -> None:
     """Can I trust this one model?

@@ -6,14 +6,23 @@ from typer import Option
 
 import fitcheck
 from fitcheck.cli.job import Job
-from fitcheck.cli.options import FITTING, PLOT, READING, ROWS, Features, File, Target, with_options
+from fitcheck.cli.options import (
+    FITTING,
+    PLOT,
+    READING,
+    ROWS,
+    Features,
+    File,
+    Target,
+    with_options,
+)
 
 
 @with_options(PLOT | ROWS | FITTING | READING)
 def predict(
     file: File,
     target: Target,
-    features: Features,
+    features: Features = ".",
     new: Annotated[
         str | None, Option(metavar="FILE", help="The rows to predict. Default: those of FILE.")
     ] = None,

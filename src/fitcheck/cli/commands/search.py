@@ -7,23 +7,19 @@ from typer import Option
 import fitcheck
 from fitcheck.cli.job import Job
 from fitcheck.cli.options import (
-    FITTING,
-    JUDGING,
-    PLOT,
-    READING,
-    ROWS,
-    Candidates,
+    EVERY_OPTION,
+    Features,
     File,
     Target,
     with_options,
 )
 
 
-@with_options(PLOT | ROWS | JUDGING | FITTING | READING)
+@with_options(EVERY_OPTION)
 def search(
     file: File,
     target: Target,
-    features: Candidates = None,
+    features: Features = ".",
     keep: Annotated[
         list[str] | None, Option(metavar="A,B", help="Features that every subset holds.")
     ] = None,
@@ -34,7 +30,7 @@ def search(
         Literal["adj-r2", "aic", "aicc", "bic", "cp"],
         Option(metavar="NAME", help="Choose by adj-r2, aic, aicc, bic or cp."),
     ] = "adj-r2",
-    top: Annotated[int, Option(metavar="N", help="How many runners-up to list.")] = 3,
+    top: Annotated[int | None, Option(metavar="N", help="List so many runners-up.")] = None,
     time_limit: Annotated[
         float, Option(metavar="SECONDS", help="Then settle for the best found so far.")
     ] = 60,

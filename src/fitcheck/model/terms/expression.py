@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -69,6 +70,9 @@ class Inverse(NamedTuple):
     """
 
 
+AS_IT_IS = Inverse(lambda values: values, lambda predicted, _: predicted)
+
+
 @dataclass(frozen=True)
 class Function:
     """Works on whole columns. Gaps and undefined values are dealt with around it."""
@@ -107,8 +111,14 @@ def _unroot(roots: Floats) -> Floats:
     return np.square(np.maximum(roots, 0))
 
 
+def _log(function: Transform, base: float) -> Function:
+    power = partial(np.power, base)
+    return Function(function, inverse=Inverse(power, lambda p, mean: power(p) * mean(power)))
+
+
+LOG_BASES = {"log": np.e, "log2": 2.0, "log10": 10.0}
 FUNCTIONS = {
-    "log": Function(np.log, inverse=Inverse(np.exp, lambda p, mean: np.exp(p) * mean(np.exp))),
+    **{name: _log(getattr(np, name), base) for name, base in LOG_BASES.items()},
     "log1p": Function(
         np.log1p, inverse=Inverse(np.expm1, lambda p, mean: np.exp(p) * mean(np.exp) - 1)
     ),
@@ -118,6 +128,8 @@ FUNCTIONS = {
     "exp": Function(np.exp),
     "abs": Function(np.abs),
     "cat": Function(np.positive, "anything", is_categorical=True),
+    "center": Function(lambda values, mean, spread: values - mean),
+    "scale": Function(lambda values, mean, spread: (values - mean) / spread),
     "missing": Function(np.isnan, "anything"),
     "year": Function(lambda days: _months(days) // 12 + 1970, "dates"),
     "quarter": _calendar(lambda days: _months(days) % 12 // 3 + 1, ("Q1", "Q2", "Q3", "Q4")),

@@ -56,8 +56,13 @@ class NamedModel:
                 chosen |= dict.fromkeys(others)
             elif adds:
                 chosen[term] = None
+            elif term in chosen or (others and term.variables[0].expression.operation == "column"):
+                chosen.pop(term, None)  # '.' may have skipped it already
             else:
-                chosen.pop(term, None)
+                raise FitcheckError(
+                    f"{self.name} leaves out {quoted(term.name)}, which is not in it.",
+                    f"Remove that, or write (-{term.name}) for its negative.",
+                )
         return tuple(chosen)
 
 

@@ -135,6 +135,8 @@ class _Converter:
         name, arguments = token.text, tuple(map(self.convert, given))
         if name in FUNCTIONS and len(arguments) == FUNCTIONS[name].arguments:
             return Expression(name, arguments)
+        if name == "cat" and len(arguments) == 2:
+            return Expression(name, (arguments[0], _as_label(arguments[1])))
         if name in ("lag", "diff") and len(arguments) <= 2:
             steps = self._steps_back(token, arguments[1:])
             earlier = Expression("lag", arguments[:1], steps, f"lag({arguments[0].text})")
@@ -167,6 +169,11 @@ class _Converter:
             problem = f"{quoted(count.text)} is not a whole number from 1 to {MAX_LAG:,}"
             raise mistake(self._text, token.start, problem, f"Write it as in {token.text}(x,2).")
         return int(count.value)
+
+
+def _as_label(node: Expression) -> Expression:
+    """Even if a column has that name."""
+    return Expression("word", text=node.text) if node.columns() else node
 
 
 def _joined(operation: str, parts: list[Expression]) -> Expression:

@@ -1,6 +1,7 @@
 """Cutting an expression into names, numbers and marks. A header wins over all but a number."""
 
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
@@ -95,12 +96,35 @@ def too_long(text: str) -> FitcheckError:
     )
 
 
+def _as_formula(text: str) -> FitcheckError:
+    """The same model as R's or statsmodels' formula, as it is typed here."""
+    target, _, right = (side.strip() for side in text.replace("np.", "").partition("~"))
+    right = re.sub(r"\b(?:as\.factor|factor|C)\(", "cat(", re.sub(r"\bI\(", "(", right))
+    terms = [
+        each.strip("+ ").replace(" ", "")
+        for each in re.findall(r"-?(?:[^-+(]|\((?:[^()]|\([^()]*\))*\))+", right)
+    ]
+    features = ",".join(each for each in terms if each not in ("", "0", "-1"))
+    options = " --no-intercept" * bool({"0", "-1"} & set(terms))
+    call = shlex.join(["--target", target or "y", "--models", features]) + options
+    return FitcheckError(
+        f"{quoted(text)} is a formula. Here the features are a list, in --models or --features.",
+        f"Write it as: {call}",
+    )
+
+
 def tokens_of(text: str, scope: Scope) -> list[Token]:
     if scope.has(text):
         node = scope.node(text)
         return [Token("operand", node.text, 0, node)]
     if len(text) > MAX_LENGTH:
         raise too_long(text)
+    if (
+        "~" in text
+        and not any("~" in name for name in scope.names.all)
+        and not _QUOTED.search(text)
+    ):
+        raise _as_formula(text)
     tokens: list[Token] = []
     position = operations = depth = 0
     while text[position:].strip():

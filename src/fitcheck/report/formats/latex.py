@@ -9,7 +9,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-from fitcheck.report.document import Code, Field, Grid, Report
+from fitcheck.report.document import Code, Field, Grid, Prose, Report
 from fitcheck.report.text import BEST, FLAG, inert
 
 _PAGE_WIDTH, _PAGE_LINES = 72, 40
@@ -69,10 +69,11 @@ def latex(report: Report) -> str:
         return "\n\n".join(parts) + "\n"
     parts.append(_paragraph(rf"\textbf{{{_text(report.subject)}}}\\ {_text(report.answer)}"))
     for block in report.document_blocks:
-        parts += _grid(block) if isinstance(block, Grid) else [_code(block)]
-    if report.notes:
-        items = (rf"\item {_text(note.message)}" for note in report.notes)
-        parts.append("\n".join([r"\begin{itemize}\raggedright", *items, r"\end{itemize}"]))
+        if isinstance(block, Prose):
+            parts += [*_list(block.sentences), _paragraph(_text(block.caption))]
+        else:
+            parts += _grid(block) if isinstance(block, Grid) else [_code(block)]
+    parts += _list([note.message for note in report.notes])
     if report.origin:
         parts.append(_paragraph(rf"\footnotesize {_text(report.origin)}"))
     return "\n\n".join(parts) + "\n"
@@ -84,6 +85,11 @@ def _text(text: str) -> str:
 
 def _paragraph(content: str) -> str:
     return "\n".join([r"\begin{flushleft}", content, r"\end{flushleft}"])
+
+
+def _list(texts: Sequence[str]) -> Iterator[str]:
+    if items := [rf"\item {_text(text)}" for text in texts]:
+        yield "\n".join([r"\begin{itemize}\raggedright", *items, r"\end{itemize}"])
 
 
 def _code(code: Code) -> str:

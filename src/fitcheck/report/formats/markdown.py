@@ -1,8 +1,9 @@
 """A report as GitHub-flavoured Markdown."""
 
 import re
+from collections.abc import Iterable
 
-from fitcheck.report.document import Code, Grid, Report
+from fitcheck.report.document import Code, Grid, Prose, Report
 from fitcheck.report.text import inert
 
 _SPECIAL = re.compile(r"[\\`*\[\]|~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=//|[\w+-]+:)|(?<=www)\.")
@@ -16,10 +17,11 @@ def markdown(report: Report) -> str:
             parts.append(f"#### {_escaped(block.title)}")
         if isinstance(block, Grid):
             parts += [_table(block), _LIST_MARK.sub(r"\1\\\2", _escaped(block.footnote))]
+        elif isinstance(block, Prose):
+            parts += [_list(block.sentences), _escaped(block.caption)]
         else:
             parts.append(_code(block))
-    notes = (_LIST_MARK.sub(r"\1\\\2", _escaped(note.message)) for note in report.notes)
-    parts.append("\n".join(f"- {note}" for note in notes))
+    parts.append(_list(note.message for note in report.notes))
     parts.append(_escaped(report.origin))
     return "\n\n".join(filter(None, parts)) + "\n"
 
@@ -27,6 +29,10 @@ def markdown(report: Report) -> str:
 def _escaped(text: str) -> str:
     text = inert(text).replace("&", "&amp;").replace(">", "&gt;")
     return _SPECIAL.sub(r"\\\g<0>", re.sub(r"<(?!0\.0)", "&lt;", text))
+
+
+def _list(texts: Iterable[str]) -> str:
+    return "\n".join("- " + _LIST_MARK.sub(r"\1\\\2", _escaped(text)) for text in texts)
 
 
 def _code(code: Code) -> str:

@@ -35,14 +35,14 @@ def _as_json(result: Predictions) -> Iterator[str]:
 def _as_csv(result: Predictions) -> Iterator[str]:
     """A file with decimal commas gets those back, between semicolons."""
     table = result.table
-    delimiter = ";" if table.decimal == "," else ","
+    delimiter = ";" if table.looks.decimal == "," else ","
     yield next(csv_lines([map(safe_text, table.header + table.added)], delimiter)) + "\n"
     own_cell = partial(_own_cell, delimiter)
 
     def lines(part: slice) -> str:
         columns = table.cells(part, own_cell)
         figures = table.figures.iloc[part]
-        columns += [_added(values, delimiter, table.decimal) for _, values in figures.items()]
+        columns += [_added(values, delimiter, table.looks.decimal) for _, values in figures.items()]
         rows = pc.binary_join_element_wise(*columns, pa.scalar(delimiter, pa.large_string()))
         return "\n".join(rows.to_pylist()) + "\n"
 

@@ -10,8 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from fitcheck.notes import Note
-from fitcheck.report.document import Chart, Code, Field, Grid, Report, Tone
+from fitcheck.report.document import Chart, Code, Field, Grid, Prose, Report, Tone
 from fitcheck.report.text import inert
 
 _WIDEST, _FILE_WIDTH = 120, 100
@@ -35,9 +34,14 @@ def show(report: Report, console: Console | None = None) -> None:
     sections = [
         _wrapped(report.subject, "dim", console, width),
         _wrapped(report.answer, "bold", console, width),
-        [line for note in report.warnings for line in _bullet(note, "yellow", console, width)],
+        [
+            line
+            for note in report.warnings
+            for line in _bullet(note.message, "yellow", console, width)
+        ],
         *(list(_block(block, console, width)) for block in report.blocks),
-        [line for note in report.remarks for line in _bullet(note, "", console, width)],
+        [line for note in report.remarks for line in _bullet(note.message, "", console, width)],
+        list(_block(report.closing, console, width)) if report.closing else [],
     ]
     for line in chain.from_iterable(sections):
         line.rstrip()
@@ -49,18 +53,21 @@ def _wrapped(text: str, style: str, console: Console, width: int) -> list[Text]:
     return list(Text(inert(text), style).wrap(console, max(width, _NARROWEST)))
 
 
-def _bullet(note: Note, style: str, console: Console, width: int) -> Iterator[Text]:
-    for number, line in enumerate(_wrapped(note.message, style, console, width - 2)):
+def _bullet(text: str, style: str, console: Console, width: int) -> Iterator[Text]:
+    for number, line in enumerate(_wrapped(text, style, console, width - 2)):
         yield Text.assemble(("  " if number else "• ", "dim"), line)
 
 
-def _block(block: Grid | Code | Chart, console: Console, width: int) -> Iterator[Text]:
+def _block(block: Grid | Code | Prose | Chart, console: Console, width: int) -> Iterator[Text]:
     if block.title:
         yield from _wrapped(block.title, "bold", console, width)
     if isinstance(block, Chart):
         from fitcheck.report.formats.terminal_chart import draw
 
         yield from draw(block, width)
+    elif isinstance(block, Prose):
+        yield from (line for each in block.sentences for line in _bullet(each, "", console, width))
+        yield from [Text()] * bool(block.sentences) + _wrapped(block.caption, "dim", console, width)
     elif isinstance(block, Code):
         yield from (Text(f"  {inert(line)}", "cyan") for line in block.text.split("\n"))
     else:

@@ -1,14 +1,18 @@
-"""Coefficients as a paper shows them, and as a chart."""
+"""Coefficients as a paper shows them, and charts of figures with intervals."""
 
-from collections.abc import Callable, Sequence
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
 
 from fitcheck.analysis.compare import Comparison
+from fitcheck.analysis.explanation.changes import Change
 from fitcheck.analysis.results.models import INTERCEPT, STARS, Coefficient, Model, stars
 from fitcheck.report.document import Chart, Field, Grid, Series
 from fitcheck.report.pages.models import conditions, errors
 from fitcheck.report.text import fixed, r2_decimals, significant
 
 _MOST_DRAWN = 25
+_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def side_by_side(result: Comparison) -> Grid:
@@ -26,8 +30,13 @@ def side_by_side(result: Comparison) -> Grid:
     }
     if groups:
         summary["Within R²"] = lambda m: "" if m.within_r2 is None else fixed(m.within_r2, decimals)
-    terms = [cell for name in shown for cell in (name, "")]
-    fields = [Field("Term", [*terms, *groups, *summary])]
+    if steps := {s.to: s for s in result.nested if result.extends.get(s.to) == s.from_}:
+        gains = {name: fixed(step.delta_r2, decimals) for name, step in steps.items()}
+        tests = {name: significant(step.wald_f, 3) + stars(step.p) for name, step in steps.items()}
+        summary["ΔR²"] = lambda model: gains.get(model.name, "")
+        summary["F for the change"] = lambda model: tests.get(model.name, "")
+    terms = [cell for name in shown for cell in (_printed(name), "")]
+    fields = [Field("Term", [*terms, *map(_printed, groups), *summary])]
     for model in result.models:
         by_term = {each.term: each for each in model.coefficients}
         cells = [cell for name in shown for cell in _cells(by_term.get(name))]
@@ -40,6 +49,12 @@ def side_by_side(result: Comparison) -> Grid:
     return Grid(title, fields, (), (), caption, len(terms))
 
 
+def _printed(term: str) -> str:
+    """age² for age^2, and nr for cat(nr)."""
+    term = re.sub(r"\bcat\(((?:[^(),]|\([^()]*\))+)(?:,[^()]*)?\)", r"\1", term)
+    return re.sub(r"\^(\d+)(?![\d.])", lambda match: match[1].translate(_RAISED), term)
+
+
 def _cells(coefficient: Coefficient | None) -> tuple[str, str]:
     if coefficient is None:
         return "", ""
@@ -47,20 +62,30 @@ def _cells(coefficient: Coefficient | None) -> tuple[str, str]:
     return estimate, f"({significant(coefficient.se)})"
 
 
-def coefficient_chart(coefficients: Sequence[Coefficient], title: str) -> list[Chart]:
-    """In standard deviations, so that they share an axis. Of many, those with the largest t."""
-    known = [each for each in coefficients if each.beta and each.t and not each.is_fixed]
-    strongest = sorted(known, key=lambda each: -abs(each.t or 0))[:_MOST_DRAWN]
-    if not (drawn := [each for each in known if each in strongest]):
-        return []
-    places = [-float(number) for number in range(len(drawn))]
-    units = [(each.beta or 0) / each.estimate for each in drawn]
-    lows = [(each.low or 0) * unit for each, unit in zip(drawn, units, strict=True)]
-    highs = [(each.high or 0) * unit for each, unit in zip(drawn, units, strict=True)]
-    series = [
-        Series("", [0, 0], [0.5, places[-1] - 0.5], "guide", "grey"),
-        Series("", lows, places, "spans", "blue", ends=highs),
-        Series("", [each.beta or 0 for each in drawn], places, "dots", "blue"),
-    ]
-    ticks = [(place, each.term) for place, each in zip(places, drawn, strict=True)]
-    return [Chart(title, "Standardised, with 95% interval", "", series, y_ticks=ticks)]
+def changes_chart(changes: Sequence[Change], target: str) -> list[Chart]:
+    """Unlike coefficients, these do not depend on where zero lies. Of many, the clearest."""
+    known = [each for each in changes if not each.is_fixed]
+    drawn = sorted(known, key=lambda each: 1 if each.p is None else each.p)[:_MOST_DRAWN]
+    rows = {
+        " ".join(filter(None, [c.column, c.change, c.per and f"({c.per})"])): (
+            c.estimate,
+            c.low,
+            c.high,
+        )
+        for c in sorted(drawn, key=lambda each: -abs(each.estimate))
+    }
+    label = f"Change in {target}, with 95% interval"
+    return [interval_chart("Average changes", label, rows, from_zero=True)] if rows else []
+
+
+def interval_chart(
+    title: str, label: str, rows: Mapping[str, Sequence[float | None]], from_zero: bool = False
+) -> Chart:
+    """Each row has an estimate, and the ends of its interval."""
+    places = [-float(number) for number in range(len(rows))]
+    figures = ([math.nan if each is None else each for each in row] for row in rows.values())
+    estimates, lows, highs = zip(*figures, strict=True)
+    series = [Series("", [0, 0], [0.5, places[-1] - 0.5], "guide", "grey")] * from_zero
+    series.append(Series("", lows, places, "spans", "blue", ends=highs))
+    series.append(Series("", estimates, places, "dots", "blue"))
+    return Chart(title, label, "", series, y_ticks=list(zip(places, rows, strict=True)))

@@ -7,7 +7,7 @@ from fitcheck.analysis.results.comparison import FIGURES
 from fitcheck.analysis.results.models import Effect, Model
 from fitcheck.notes import counted, listed
 from fitcheck.report.document import Chart, Code, Field, Grid, Report, Series, Tone
-from fitcheck.report.pages.coefficients import coefficient_chart, side_by_side
+from fitcheck.report.pages.coefficients import changes_chart, side_by_side
 from fitcheck.report.pages.models import (
     CRITERIA,
     KINDS_OF_R2,
@@ -145,9 +145,7 @@ def _nested(result: Comparison) -> Grid:
 
 
 def _charts(result: Comparison) -> list[Chart]:
-    best = result.best_model
-    title = f"Coefficients of {result.best}"
-    return [_gaps(result), *coefficient_chart(best.coefficients if best else (), title)]
+    return [_gaps(result), *changes_chart(result.changes(), result.target)]
 
 
 def _gaps(result: Comparison) -> Chart:

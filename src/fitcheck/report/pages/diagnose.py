@@ -1,16 +1,22 @@
 """The report of `diagnose`, and its charts."""
 
-import datetime
-import math
-
 from fitcheck.analysis.diagnose import Diagnosis
 from fitcheck.analysis.diagnostics.checks import Check
 from fitcheck.analysis.diagnostics.points import Values
 from fitcheck.analysis.results.models import Effect
 from fitcheck.notes import listed
 from fitcheck.report.document import Chart, Code, Field, Grid, Report, Series, Tone
-from fitcheck.report.pages.coefficients import coefficient_chart
-from fitcheck.report.pages.models import adjusted, advice, command, errors, retries, subject
+from fitcheck.report.pages.coefficients import changes_chart
+from fitcheck.report.pages.models import (
+    adjusted,
+    advice,
+    command,
+    errors,
+    lacks,
+    retries,
+    scatter,
+    subject,
+)
 from fitcheck.report.text import DOUBT, FLAG, delta, fixed, p_value, r2_decimals, significant
 
 _MARKS = {"flagged": FLAG, "weak": DOUBT, "fragile": DOUBT}
@@ -60,13 +66,7 @@ def _answer(result: Diagnosis) -> str:
     if result.test:
         figures.append(f"test R² {fixed(model.test_r2, decimals)}")
     sentences = [", ".join(figures), _finding(result)]
-    if last := next((each for each in result.additions if each.matters), None):
-        names = [each.term for each in result.additions[: result.additions.index(last) + 1]]
-        lift = f"lifts adjusted R² from {fixed(model.adj_r2, 3)} to {fixed(last.adj_r2, 3)}"
-        sentences += [
-            f"The model lacks {listed(names)}",
-            f"Adding {'them' if names[1:] else 'it'} {lift}",
-        ]
+    sentences += [each.removesuffix(".") for each in lacks(model, result.additions)]
     if model.flagged:
         sentences.append(f"Flagged: {listed(model.flagged)}")
     if fragile := listed(effect.feature for effect in model.effects if effect.verdict == "fragile"):
@@ -187,30 +187,21 @@ def against_fitted(result: Diagnosis) -> Chart:
 
 def all_charts(result: Diagnosis) -> list[Chart]:
     points = result.points
-    quantiles = _scatter(points.normal_quantiles.tolist(), points.residual_quantiles.tolist(), 1)
-    agreement = _scatter(points.fitted.tolist(), points.actual.tolist(), 1)
+    quantiles = scatter(points.normal_quantiles.tolist(), points.residual_quantiles.tolist(), 1)
+    agreement = scatter(points.fitted.tolist(), points.actual.tolist(), 1)
     return [
         against_fitted(result),
         Chart("Normal Q-Q", "Normal quantile", "Standardised residual", quantiles),
         Chart("Actual against fitted", f"Fitted {result.target}", result.target, agreement),
-        *coefficient_chart(result.coefficients, "Coefficients"),
+        *changes_chart(result.changes(), result.target),
         *(_against(result, each) for each in filter(None, [points.time, *points.features])),
     ]
-
-
-def _scatter(x: list[float], y: list[float], slope: float) -> list[Series]:
-    """Points, over a guide through the origin."""
-    known = [(a, b) for a, b in zip(x, y, strict=True) if not math.isnan(a)]
-    x, y = [a for a, _ in known], [b for _, b in known]
-    ends = [min(x, default=0), max(x, default=0)]
-    guide = Series("", ends, [slope * end for end in ends], "guide", "grey")
-    return [guide, Series("", x, y, "dots", "blue")]
 
 
 def _residuals(result: Diagnosis, x: list[float]) -> list[Series]:
     """With the outliers named."""
     points = result.points
-    series = _scatter(x, points.residuals.tolist(), 0)
+    series = scatter(x, points.residuals.tolist(), 0)
     if rows := points.outliers.tolist():
         heights = points.residuals[rows].tolist()
         series.append(Series("", [x[row] for row in rows], heights, "dots", "red", points.names))
@@ -222,9 +213,5 @@ def _against(result: Diagnosis, variable: Values) -> Chart:
     ticks = [(float(place), label) for place, label in enumerate(variable.labels)]
     if variable.labels:  # spread the dots
         x = [place + (row * _GOLDEN_RATIO % 1 - 0.5) * 0.4 for row, place in enumerate(x)]
-    series = _residuals(result, x)
-    if variable.is_date:
-        first, last = series[0].x
-        days = (first + (last - first) * share for share in (0.1, 0.5, 0.9))
-        ticks = [(day, str(datetime.date(1970, 1, 1) + datetime.timedelta(day))) for day in days]
-    return Chart(f"Residuals against {variable.name}", variable.name, "Residual", series, ticks)
+    title, series = f"Residuals against {variable.name}", _residuals(result, x)
+    return Chart(title, variable.name, "Residual", series, ticks, is_dated=variable.is_date)

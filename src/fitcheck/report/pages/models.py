@@ -1,12 +1,14 @@
 """The parts that every report on models shares."""
 
+import math
 import shlex
 from collections.abc import Collection, Iterable, Sequence
 
+from fitcheck.analysis.advice.mending import Addition
 from fitcheck.analysis.results.comparison import Judged, ModelSet, Setting
 from fitcheck.analysis.results.models import Effect, Model, Retry, as_typed
 from fitcheck.analysis.study.selection import RowCounts
-from fitcheck.notes import Note, counted
+from fitcheck.notes import Note, counted, listed
 from fitcheck.report.document import Chart, Code, Colour, Field, Grid, Series, Tone
 from fitcheck.report.text import BEST, FLAG, fixed, r2_decimals, uncapitalised
 
@@ -175,6 +177,24 @@ def r2_chart(result: ModelSet, title: str, falls: Collection[str] = ()) -> Chart
     series.append(Series("best", *points(best, "adj_r2"), "best", "green"))
     ticks = [(size, str(size)) for size in sizes[:: -(-len(sizes) // _MOST_TICKS)]]
     return Chart(title, "Number of features", "R²", [each for each in series if each.x], ticks)
+
+
+def scatter(x: list[float], y: list[float], slope: float) -> list[Series]:
+    """Points, over a guide through the origin."""
+    known = [(a, b) for a, b in zip(x, y, strict=True) if not math.isnan(a)]
+    x, y = [a for a, _ in known], [b for _, b in known]
+    ends = [min(x, default=0), max(x, default=0)]
+    guide = Series("", ends, [slope * end for end in ends], "guide", "grey")
+    return [guide, Series("", x, y, "dots", "blue")]
+
+
+def lacks(model: Model, additions: Sequence[Addition]) -> list[str]:
+    """A sentence on the first additions, once they matter."""
+    if not (last := next((each for each in additions if each.matters), None)):
+        return []
+    names = [each.term for each in additions[: additions.index(last) + 1]]
+    lift = f"lifts adjusted R² from {fixed(model.adj_r2, 3)} to {fixed(last.adj_r2, 3)}"
+    return [f"The model lacks {listed(names)}. Adding {'them' if names[1:] else 'it'} {lift}."]
 
 
 def notes_below(result: ModelSet) -> list[Note]:

@@ -5,7 +5,8 @@ import math
 from fitcheck.analysis.predict import Predictions
 from fitcheck.notes import counted
 from fitcheck.report.document import Chart, Field, Grid, Report, Series
-from fitcheck.report.pages.models import subject
+from fitcheck.report.pages.coefficients import interval_chart
+from fitcheck.report.pages.models import scatter, subject
 from fitcheck.report.text import fixed, r2_decimals, shortened, significant
 
 _FIRST_ROWS = 10
@@ -26,7 +27,17 @@ def _answer(result: Predictions) -> str:
     place = f" of {table.source}" if result.are_new else ""
     quality = fixed(result.adj_r2, r2_decimals([result.adj_r2]))
     scale = "" if result.predicts == result.target else f" on {result.target}"
-    return f"Predicted {result.predicts} for {rows}{place}. Adjusted R²{scale} is {quality}."
+    blanks = ""
+    if count := len(table) - table.predicted:
+        blanks = f" {counted(count, 'row')} {'is' if count == 1 else 'are'} blank"
+        blanks += (
+            f": --gaps fill predicts {table.looks.fillable:,} of those."
+            if table.looks.fillable
+            else "."
+        )
+    return (
+        f"Predicted {result.predicts} for {rows}{place}.{blanks} Adjusted R²{scale} is {quality}."
+    )
 
 
 def _first(result: Predictions) -> Grid:
@@ -40,7 +51,7 @@ def _first(result: Predictions) -> Grid:
         )
 
     fields = [Field("Line", [str(line) for line in figures.index], numeric=True)]
-    for spare, position in enumerate(table.shown[:_MOST_CELLS], 2):
+    for spare, position in enumerate(table.looks.shown[:_MOST_CELLS], 2):
         texts = [shortened(cell, 20) for cell in cells[position].to_pylist()]
         fields.append(Field(table.header[position], texts, spare=spare))
     fields += [numbers("Predicted", "predicted"), numbers("95% from", "low"), numbers("to", "high")]
@@ -53,20 +64,24 @@ def _first(result: Predictions) -> Grid:
 
 
 def _chart(result: Predictions) -> Chart:
-    """From the lowest prediction to the highest."""
-    rows = sorted(
-        result.table.picks()[["predicted", "low", "high", "residual"]].to_numpy().tolist()
-    )
-    places = [float(place) for place in range(1, len(rows) + 1)]
-    predicted, lows, highs, residuals = ([row[part] for row in rows] for part in range(4))
-    known = {
-        x: p + e for x, p, e in zip(places, predicted, residuals, strict=True) if not math.isnan(e)
+    """Along the time or the only feature. Else against the actual values, or by line."""
+    rows, looks, name = result.table.picks(), result.table.looks, result.predicts
+    x, predicted, low, high = (rows[key].tolist() for key in ("x", "predicted", "low", "high"))
+    actual, title = (rows.predicted + rows.residual).tolist(), f"Predicted {name}"
+    has_actual = bool(rows.residual.notna().any())
+    if looks.axis:
+        series = [Series("95% interval", x, low, "band", "sky", ends=high)]
+        series += [
+            Series("actual", x, actual, "cloud" if looks.history else "dots", "orange")
+        ] * has_actual
+        if looks.history:
+            times, past = looks.history
+            series.append(Series("before", list(times), list(past), "curve", "grey"))
+        series.append(Series("predicted", x, predicted, "line", "blue"))
+        return Chart(title, looks.axis.name, name, series, is_dated=looks.axis.kind == "date")
+    if has_actual:
+        return Chart("Actual against predicted", title, name, scatter(predicted, actual, 1))
+    shown = {
+        f"line {int(line)}": figures for line, *figures in zip(x, predicted, low, high, strict=True)
     }
-    series = [
-        Series("95% interval", places, lows, "band", "sky", ends=highs),
-        Series("actual", list(known), list(known.values()), "dots", "orange"),
-        Series("predicted", places, predicted, "line", "blue"),
-    ]
-    label = "Rows" if len(rows) == result.table.predicted else "A sample of rows"
-    shown = [each for each in series if each.x]
-    return Chart(f"Predicted {result.predicts}", f"{label}, by prediction", result.predicts, shown)
+    return interval_chart(title, f"{name}, with 95% interval", shown)

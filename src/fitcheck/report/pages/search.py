@@ -32,12 +32,13 @@ def report(result: Search) -> Report:
         chart,
         _grid(result, models, steps, title if len(models) < len(result.models) else ""),
     ]
-    if best and (others := result.runners_up):
+    if best and result.lists_top and (others := result.runners_up):
         blocks.append(_grid(result, others, [_against(m, best) for m in others], "Runners-up"))
-    if best:
-        blocks.append(Code("Next", command(result, "diagnose", best.features)))
+    closing = (
+        Code("Check the best one", command(result, "diagnose", best.features)) if best else None
+    )
     notes = [*_doubts(best), *notes_below(result)]
-    return Report(subject(result), _answer(result), blocks, notes, lambda: [chart])
+    return Report(subject(result), _answer(result), blocks, notes, lambda: [chart], closing=closing)
 
 
 def _shown(result: Search) -> Sequence[Model]:
@@ -63,7 +64,7 @@ def _answer(result: Search) -> str:
         return f"No subset can be judged by {by}."
     found = "Best" if result.exact else "Best found so far"
     size = counted(len(best.features), "feature")
-    features = listed(best.features, most=100)
+    features = listed(best.features, most=8)
     answer = f"{found} by {by}: {best.name} ({adjusted(best)}), with {size}: {features}."
     return answer + overturned(result)
 

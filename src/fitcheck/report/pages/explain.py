@@ -1,0 +1,149 @@
+"""The report of `explain`: sentences, largest effect first, and then pictures."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import cycle, groupby
+
+from fitcheck.analysis.explain import Explanation
+from fitcheck.analysis.explanation.changes import Change, Mean
+from fitcheck.analysis.explanation.scenarios import Scenario
+from fitcheck.analysis.results.models import is_significant
+from fitcheck.notes import listed
+from fitcheck.report.document import COLOURS, Chart, Prose, Report, Series
+from fitcheck.report.pages.coefficients import changes_chart, interval_chart
+from fitcheck.report.pages.models import lacks, subject
+from fitcheck.report.text import rounded, uncapitalised
+
+_MOST_SENTENCES, _MOST_CHARTS = 40, 12
+_METHOD = (
+    "Each figure is an average over the rows, with the other columns as they are. In parentheses "
+    "is its 95% interval. It shows what goes together in these rows, and not why."
+)
+
+
+def report(result: Explanation) -> Report:
+    scenarios = [_scenario(result, each) for each in result.scenarios]
+    sentences = [each for own in _by_column(result) for each in _sentences(result, own)]
+    answer, *others = [*scenarios, *sentences] or ["No column can be explained."]
+    if (more := len(others) - _MOST_SENTENCES) > 0:
+        others[_MOST_SENTENCES:] = [f"--format csv has {more:,} more."]
+    fit = f"The model accounts for {result.model.r2:.0%} of the variation in {result.target}."
+    blocks = [Prose([*others, *lacks(result.model, result.additions)], f"{_METHOD} {fit}")]
+    return Report(subject(result), answer, blocks, result.notes, lambda: _charts(result))
+
+
+def _by_column(result: Explanation) -> list[list[Change]]:
+    """Clear changes first, by their size. Before all come those that differ by --per."""
+    columns = [_distinct(list(own)) for _, own in groupby(result.changes, lambda c: c.column)]
+    return sorted(columns, key=lambda own: (bool(own[0].per), *max(map(_size, own))), reverse=True)
+
+
+def _distinct(changes: list[Change]) -> list[Change]:
+    """Where no label of --per makes a difference, each change is told once."""
+    figures = {(each.change, f"{each.estimate:.6g}") for each in changes}
+    single = {each.change: replace(each, per=None) for each in changes}
+    return list(single.values()) if len(figures) == len(single) else changes
+
+
+def _size(change: Change) -> tuple[bool, float]:
+    return is_significant(change.p), abs(change.estimate)
+
+
+def _sentences(result: Explanation, changes: Sequence[Change]) -> list[str]:
+    name = changes[0].column
+    if changes[0].is_fixed:
+        means = sorted((m for m in result.means if m.column == name), key=lambda m: m.estimate)
+        low, high = (
+            f"{_level(result, m)} ({listed(filter(None, [m.label, m.per]))})"
+            for m in (means[0], means[-1])
+        )
+        target = result.predicts if result.log_base else result.target
+        found = [f"By {name}, {target} ranges from {low} to {high}."]
+    else:
+        ranked = sorted(changes, key=_size, reverse=True)
+        found = [
+            _in(result, c.per, f"{_cause(c)} goes with {_outcome(result, c)}.") for c in ranked
+        ]
+    if doubts := changes[0].doubts:
+        effects = (e for e in result.model.effects if any(d is doubts[0] for d in e.doubts))
+        found[-1] += f" A doubt about {next(effects).feature}: {uncapitalised(doubts[0].message)}"
+    return found
+
+
+def _scenario(result: Explanation, scenario: Scenario) -> str:
+    total = (
+        "" if scenario.total is None else f", or {rounded(scenario.total, sign='+')} over all rows"
+    )
+    outcome = f"{_outcome(result, scenario, ' per row')}{total}"
+    return _in(result, scenario.per, f"Setting {scenario.set} goes with {outcome}.")
+
+
+def _in(result: Explanation, label: str | None, sentence: str) -> str:
+    return sentence if label is None else f"For {result.per} {label}: {sentence}"
+
+
+def _cause(change: Change) -> str:
+    if change.labels:
+        return f"{change.column} being {change.labels[1]} rather than {change.labels[0]}"
+    size = change.change.removeprefix("+")
+    return (
+        f"A {change.column} {size} later"
+        if size.endswith("days")
+        else f"{size} more {change.column}"
+    )
+
+
+def _outcome(result: Explanation, found: Change | Scenario, scope: str = "") -> str:
+    """'2,215 more sales (1,790 to 2,640)'. For a log target, it is in percent."""
+    base, is_percent = result.log_base or 1, found.percent is not None
+    name, unit = (result.predicts, "%") if is_percent else (result.target, "")
+    ends = [] if found.low is None or found.high is None else [found.low, found.high]
+    size, *ends = (
+        100 * (base ** min(x, 300) - 1) if is_percent else x for x in [found.estimate, *ends]
+    )
+    if ends and not is_significant(found.p):
+        low, high = (rounded(end, max(ends, key=abs), "+") + unit for end in ends)
+        return f"no clear change in {name}{scope} ({low} to {high})"
+    shown = " to ".join(rounded(end, size) + unit for end in sorted(map(abs, ends)))
+    amount = f"{rounded(abs(size))}{unit} {'less' if size < 0 else 'more'} {name}{scope}"
+    return f"{amount} ({shown})" if shown else amount
+
+
+def _level(result: Explanation, mean: Mean) -> str:
+    return rounded(result.log_base**mean.estimate if result.log_base else mean.estimate)
+
+
+def _charts(result: Explanation) -> list[Chart]:
+    columns = _by_column(result)[:_MOST_CHARTS]
+    changes = [each for own in columns for each in own]
+    charts = [
+        _means(result, c.column) if c.labels else _along(result, c.column) for c, *_ in columns
+    ]
+    summary = changes_chart(changes, result.target) if len(changes) > 1 else []
+    return [*summary, *charts]
+
+
+def _means(result: Explanation, name: str) -> Chart:
+    means = [each for each in result.means if each.column == name]
+    rows = {", ".join(filter(None, [m.label, m.per])): (m.estimate, m.low, m.high) for m in means}
+    return interval_chart(f"{result.target} by {name}", f"Adjusted mean {result.target}", rows)
+
+
+def _along(result: Explanation, name: str) -> Chart:
+    (lines, is_dated), series = result.lines(name), []
+    for line, colour in zip(lines, cycle(COLOURS)):
+        ends = [(each.low or each.estimate, each.high or each.estimate) for each in line.y]
+        series += [
+            Series("", line.points_x, line.points_y, "cloud", colour),
+            Series(
+                "",
+                line.x,
+                [low for low, _ in ends],
+                "band",
+                colour,
+                ends=[high for _, high in ends],
+            ),
+            Series(line.label, line.x, [each.estimate for each in line.y], "curve", colour),
+        ]
+    y_label = result.target + ", adjusted" * (len(result.model.features) > 1)
+    return Chart(f"{result.target} along {name}", name, y_label, series, is_dated=is_dated)

@@ -1,0 +1,126 @@
+"""Each figure is held to a contrast of statsmodels' own design rows."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from patsy import dmatrix
+from support import close, codes, ols, random_frame
+
+import fitcheck
+from fitcheck import FitcheckError
+from fitcheck.report.pages.explain import report
+
+MODEL, FORMULA = "a*g,poly(b,2),log(c),a:b", ["a*g", "b", "I(b**2)", "np.log(c)", "a:b"]
+FRAME = random_frame(3, rows=200).assign(firm=np.arange(200) % 20)
+
+
+def contrast(fit, after, before=None, rows=slice(None)):
+    """The mean change in the prediction, and its error."""
+
+    def mean_row(frame):
+        return np.asarray(dmatrix(fit.model.data.model_spec, frame))[rows].mean(axis=0)
+
+    test = fit.t_test(mean_row(after) - (0 if before is None else mean_row(before)))
+    return test.effect.item(), test.sd.item()
+
+
+@pytest.mark.parametrize(
+    ("options", "settings"),
+    [
+        ({}, {}),
+        ({"weights": "w"}, {}),
+        ({"robust": True}, {"cov_type": "HC3"}),
+        ({"cluster": "firm"}, {"cov_type": "cluster", "cov_kwds": {"groups": FRAME.firm}}),
+    ],
+)
+def test_changes_means_and_scenarios(options, settings):
+    fit = ols(FRAME, FORMULA, options.get("weights")).model.fit(**settings)
+    result = fitcheck.explain(FRAME, "y", MODEL, set="a=a*1.1,b=a,g=west", **options)
+    changes = {(each.column, each.change): (each.estimate, each.se) for each in result.changes}
+    assert list(changes) == [
+        ("a", "+1"),
+        ("g", "east → north"),
+        ("g", "east → west"),
+        ("b", "+1"),
+        ("c", "+1%"),
+    ]
+    assert changes["b", "+1"] == close(contrast(fit, FRAME.eval("b = b + 1"), FRAME))
+    assert changes["c", "+1%"] == close(contrast(fit, FRAME.eval("c = c * 1.01"), FRAME))
+    east, west = FRAME.assign(g="east"), FRAME.assign(g="west")
+    assert changes["g", "east → west"] == close(contrast(fit, west, east))
+    assert (result.means[2].estimate, result.means[2].se) == close(contrast(fit, west))
+    (found,), after = result.scenarios, west.assign(a=FRAME.a * 1.1, b=FRAME.a)
+    assert (found.estimate, found.se) == close(contrast(fit, after, FRAME))
+    assert found.total == close(200 * found.estimate)
+
+
+def test_each_label_of_per_has_its_own_rows():
+    result = fitcheck.explain(FRAME, "y", MODEL, per="g")
+    found = next(each for each in result.changes if (each.column, each.per) == ("b", "west"))
+    expected = contrast(ols(FRAME, FORMULA), FRAME.eval("b = b + 1"), FRAME, FRAME.g == "west")
+    assert (found.estimate, found.se) == close(expected)
+    assert "g" not in {each.column for each in result.changes}
+
+
+def test_a_log_target_has_percents_and_a_total_in_its_own_units():
+    fit = ols(FRAME, ["np.log(a)"], target="np.log(y)")
+    result = fitcheck.explain(FRAME, "log(y)", "log(a)", set="a=2*a")
+    elasticity, smeared = fit.params.iloc[1], np.exp(fit.fittedvalues) * np.exp(fit.resid).mean()
+    assert result.changes[0].slope == close(elasticity)
+    assert result.scenarios[0].percent == close(100 * (2**elasticity - 1))
+    assert result.scenarios[0].total == close(smeared.sum() * (2**elasticity - 1))
+    assert "outside_range" in codes(result)
+
+
+def test_a_change_passes_through_lags():
+    fit = ols(FRAME.assign(p=FRAME.a.shift(), q=FRAME.y.shift()), "apq")
+    lasting, own = fitcheck.explain(FRAME, "y", "a,lag(a),lag(y)").changes
+    test = fit.t_test("a + p")
+    assert (lasting.slope, lasting.se) == close((test.effect.item(), test.sd.item()))
+    assert (own.column, own.slope) == ("lag(y)", close(fit.params.q))
+
+
+def test_absorbed_labels_are_left_out():
+    frame = random_frame(1, rows=900).assign(shop=(np.arange(900) % 300).astype(str))
+    frame["shop"] = "s" + frame.shop
+    fit, result = ols(frame, ["a*g", "shop"]), fitcheck.explain(frame, "y", "a*g,shop")
+    assert [each.column for each in result.changes] == ["a", "g", "g"]
+    assert (result.means[0].estimate, result.means[0].se) == close(
+        contrast(fit, frame.assign(g="east"))
+    )
+
+
+def test_what_the_data_cannot_tell_is_not_told():
+    frame = FRAME.assign(city=FRAME.g + (FRAME.firm % 2).astype(str), twin=2 * FRAME.a)
+    result = fitcheck.explain(frame, "y", "a,twin,g,city")
+    assert {each.column for each in result.changes} <= {"a", "city"}
+    assert "not_explained" in codes(result)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"set": "d=0"}, "does not use"),
+        ({"set": "c=0"}, "undefined"),
+        ({"set": "g=south"}, "no label 'south'"),
+        ({"set": "a=g"}, "labels"),
+        ({"set": "a"}, "names no column"),
+        ({"set": "a=1,a=2"}, "twice"),
+        ({"per": "nope"}, "no column"),
+    ],
+)
+def test_mistakes(options, message):
+    with pytest.raises(FitcheckError, match=message):
+        fitcheck.explain(FRAME, "y", MODEL, **options)
+
+
+def test_the_picture_of_one_feature_is_the_data_with_its_line():
+    fit, result = ols(FRAME, "a"), fitcheck.explain(FRAME, "y", "a")
+    points, band, line = report(result).charts()[0].series
+    assert points.y == close(FRAME.y.tolist())
+    expected = fit.get_prediction(pd.DataFrame({"a": line.x}))
+    assert (line.y, band.y) == (
+        close(list(expected.predicted)),
+        close(list(expected.conf_int()[:, 0])),
+    )
+    assert "goes with" in str(result)
