@@ -28,6 +28,7 @@ SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean", type
 EXAMPLE = re.compile(r"```console\n\$ (.*?)\n(.*?)```", re.DOTALL)
 ON_REQUEST = {
     "Model": ("cv_r2", "cp", "test_r2", "test_rmse", "test_mae", "coefficients"),
+    "Mean": ("p",),
     "PredictedRow": ("leverage", "cooks_d"),
 }
 

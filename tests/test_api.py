@@ -1,6 +1,7 @@
 """The Python functions as guests in someone else's program."""
 
 import dataclasses
+import json
 import pickle
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
@@ -8,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
-from support import close, ols, random_frame, six_rows
+from support import SALES, close, ols, random_frame, six_rows
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import fitcheck
@@ -100,3 +101,8 @@ def test_a_file_that_changes_while_it_is_read(write, change):
     with pytest.raises(fitcheck.FitcheckError, match="changed while it was being read"):
         fitcheck.compare(path, "y", ["x"])
     progress.listener.reset(token)
+
+
+def test_predictions_are_a_dict_too(cli):
+    printed = cli("predict", SALES, "-t", "sales", "-f", "adwords", "--json").out
+    assert fitcheck.predict(SALES, "sales", "adwords").to_dict() == json.loads(printed)

@@ -104,7 +104,8 @@ def test_what_the_data_cannot_tell_is_not_told():
         ({"set": "c=0"}, "undefined"),
         ({"set": "g=south"}, "no label 'south'"),
         ({"set": "a=g"}, "labels"),
-        ({"set": "a"}, "names no column"),
+        ({"set": "a"}, "tv=tv"),
+        ({"set": "a=+1"}, "tv=tv"),
         ({"set": "a=1,a=2"}, "twice"),
         ({"per": "nope"}, "no column"),
     ],
@@ -124,3 +125,44 @@ def test_the_picture_of_one_feature_is_the_data_with_its_line():
         close(list(expected.conf_int()[:, 0])),
     )
     assert "goes with" in str(result)
+
+
+@pytest.mark.parametrize(
+    ("feature", "column", "change"),
+    [
+        ("diff(log(a))", "diff(log(a))", "+0.1"),
+        ("log(lag(y))", "lag(y)", "+1%"),
+        ("log(r)", "r", "+1%"),
+        ("(a>8)", "a>8", "0 → 1"),
+    ],
+)
+def test_what_speaks_for_itself(feature, column, change):
+    (found,) = fitcheck.explain(FRAME, "y", feature, define="r=a/b").changes
+    slope = fitcheck.diagnose(FRAME, "y", feature, define="r=a/b").coefficients[1].estimate
+    assert (found.column, found.change) == (column, change)
+    assert (found.slope or found.estimate) == close(slope)
+
+
+def test_filled_gaps_do_not_shrink_a_slope():
+    frame = FRAME.assign(a=FRAME.a.mask(FRAME.index < 60))
+    (found,) = fitcheck.explain(frame, "y", "a", gaps="fill").changes
+    assert found.slope == close(ols(frame, "a").params.a)
+
+
+def test_a_scenario_may_leave_a_group_as_it_is():
+    east, north, _ = fitcheck.explain(FRAME, "y", "a,g", per="g", set="g=east").scenarios
+    assert (east.estimate, east.p) == (0, None)
+    assert north.estimate == close(-ols(FRAME, "ag").params["g[T.north]"])
+
+
+def test_a_slope_inside_one_cluster_has_no_interval():
+    result = fitcheck.explain(FRAME, "y", "a*cat(firm)", per="firm", cluster="firm")
+    assert {each.se for each in result.changes} == {None}
+
+
+def test_means_per_group_allow_for_the_absorbed_effects():
+    frame = random_frame(1, rows=900).assign(shop=np.arange(900) % 300).eval("side = shop % 2")
+    fit = ols(frame, ["a", "g", "C(shop)"])
+    found = fitcheck.explain(frame, "y", "a,g,cat(shop)", per="side").means[0]
+    expected = contrast(fit, frame.assign(g="east"), rows=frame.side == 0)
+    assert (found.estimate, found.se) == close(expected)

@@ -106,4 +106,4 @@ def test_a_formula_is_shown_as_it_is_typed_here(cli):
 def test_a_paper_has_each_step_and_printed_names(cli):
     call = ["-t", "sales", "-m", "adwords", "+adwords^2,cat(price)", "--coefficients"]
     table = cli("compare", SALES, *call).out.split("Coefficients for")[1]
-    assert all(each in table for each in ["adwords²", " price[19]", "ΔR²", "F for the change"])
+    assert all(each in table for each in ["adwords²", " price[19.99]", "ΔR²", "F for the change"])

@@ -157,3 +157,9 @@ def test_a_table_shows_slopes_and_sums_up_labels(cli, write):
     assert "(Intercept)" not in table
     assert "firm[" not in table
     assert "cat(firm)[" not in table + cli("diagnose", path, "-t", "y", "-f", model).out
+
+
+def test_a_slope_that_labels_make_up_for_has_no_error():
+    frame = panel(0).eval("tenure = year - age")
+    (model,) = fitcheck.compare(frame, "y", ["tenure,x,cat(year),worker"], coefficients=True).models
+    assert [each.se is None for each in model.coefficients[1:3]] == [True, False]

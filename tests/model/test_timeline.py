@@ -91,3 +91,11 @@ def test_adstock_carries_over_within_each_series():
     stored = frame.sample(frac=1, random_state=0)
     result = fitcheck.compare(stored, "y", ["adstock(a,0.6)"], series="firm", time="year")
     assert result.models[0].r2 == close(ols(frame.assign(a=own), "a").rsquared)
+
+
+def test_new_rows_keep_the_first_step():
+    frame = random_frame(0, rows=90).assign(day=pd.bdate_range("2024-01-01", periods=90))
+    assert fitcheck.predict(frame[:50], "y", "lag(a)", new=frame[80:]).table.predicted == 9
+    daily = frame[:30].assign(day=pd.date_range("2023-01-01", periods=30))
+    with pytest.raises(FitcheckError, match="No row"):
+        fitcheck.predict(daily, "y", "lag(a)", new=frame.assign(day=CALENDARS["weeks"]))

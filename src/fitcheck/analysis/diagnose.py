@@ -7,28 +7,24 @@ from typing import Any, Unpack
 
 import pandas as pd
 
-from fitcheck.analysis.advice.doubts import in_context
-from fitcheck.analysis.advice.evidence import Evidence
 from fitcheck.analysis.advice.mending import Addition, additions_of
 from fitcheck.analysis.advice.notes import cover_notes, model_notes
 from fitcheck.analysis.diagnostics.checks import Checks, check_residuals
 from fitcheck.analysis.diagnostics.influence import InfluentialRow, influence_notes, influence_of
 from fitcheck.analysis.diagnostics.points import Points, points_of
+from fitcheck.analysis.explanation.averages import Averages
 from fitcheck.analysis.explanation.changes import Change, average_changes
 from fitcheck.analysis.prediction.predictor import for_new_rows
 from fitcheck.analysis.results.comparison import Judged, judged_by
-from fitcheck.analysis.results.estimate import Estimate, estimates_of
+from fitcheck.analysis.results.estimate import Estimate
 from fitcheck.analysis.results.models import Model
 from fitcheck.analysis.results.result import NOT_IN_JSON, plain
-from fitcheck.analysis.results.validation import validate
-from fitcheck.analysis.results.verdicts import detailed, figures_of
+from fitcheck.analysis.results.verdicts import only_model
 from fitcheck.analysis.study.options import FitOptions, checked
 from fitcheck.analysis.study.plan import Request
 from fitcheck.analysis.study.study import Study, study_of
-from fitcheck.errors import FitcheckError
 from fitcheck.model.coefficients import AsWritten, Coefficient
 from fitcheck.model.fit import Fit
-from fitcheck.model.interval import Jackknife
 from fitcheck.model.overlap import partial_correlations, r2_shares, variance_inflation
 from fitcheck.model.terms.lists import Features
 from fitcheck.model.terms.term import Term
@@ -74,7 +70,7 @@ class Diagnosis(Judged):
 
     def changes(self) -> list[Change]:
         """The average changes, as `explain` gives them."""
-        return average_changes(self._study, self._estimate)
+        return average_changes(Averages.of(self._study, self._estimate))
 
     def predict(self, frame: Data) -> pd.DataFrame:
         """Predictions and 95% intervals for rows whose columns are matched by name."""
@@ -93,15 +89,9 @@ def diagnose(
 ) -> Diagnosis:
     """Fit one model in full, and test its assumptions."""
     study = study_of(data, Request(str(target), [(None, features)]), checked(options))
-    (estimate,) = estimates = estimates_of(study, study.plan.models)
-    fit, terms = estimate.fit, estimate.terms
-    if not fit.rank:
-        raise FitcheckError("Every feature is 0 on every row.", "Choose features that vary.")
-    validation = validate(study, [fit])
-    written, evidence = AsWritten(fit), Evidence.of(study, estimate)
-    jackknife = Jackknife(study.structure, study.errors, study.qr.intercept)
-    model, mended = detailed(figures_of(estimates, validation)[0], evidence, jackknife)
-    (model,) = in_context(study, [model], None)
+    model, mended, validation = only_model(study)
+    evidence, estimate = mended.original, mended.original.estimate
+    fit, terms, written = estimate.fit, estimate.terms, AsWritten(estimate.fit)
     vif = variance_inflation(fit, written)
     per_df = {term: value ** (1 / len(fit.columns[term])) for term, value in vif.items()}
     shares, orders = r2_shares(fit, study.options.seed)
@@ -157,7 +147,7 @@ def _overlaps(
         elif vif_per_df[term] >= _INFLATED:
             others = correlations[term]
             ranked = sorted(others, key=others.__getitem__, reverse=True)[:_MOST_NAMED]
-            close = [other for other in ranked if others[other] >= _CLOSE] or ranked[:1]
+            close = [t for t in ranked if others[t] >= _CLOSE] or [*fit.absorbed] or ranked[:1]
         else:
             close = []
         overlaps[term.name] = tuple(other.name for other in close)

@@ -1,36 +1,36 @@
 """What does each column do to the target?"""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
-from fitcheck.analysis.advice.doubts import in_context
-from fitcheck.analysis.advice.evidence import Evidence
 from fitcheck.analysis.advice.mending import Addition, additions_of
 from fitcheck.analysis.advice.notes import model_notes
-from fitcheck.analysis.explanation.changes import Change, Mean, averages_of, changes_of
-from fitcheck.analysis.explanation.inputs import Input, inputs_of
-from fitcheck.analysis.explanation.lines import Line, lines_along
+from fitcheck.analysis.explanation.averages import Averages
+from fitcheck.analysis.explanation.changes import (
+    Change,
+    Input,
+    Line,
+    Mean,
+    changes_of,
+    inputs_of,
+    lines_along,
+)
 from fitcheck.analysis.explanation.scenarios import Scenario, scenario_of, settings_in
 from fitcheck.analysis.prediction.predictor import predicted_name
 from fitcheck.analysis.results.comparison import Judged, judged_by
-from fitcheck.analysis.results.estimate import Estimate, estimates_of
 from fitcheck.analysis.results.models import Model
 from fitcheck.analysis.results.result import NOT_IN_JSON, plain
-from fitcheck.analysis.results.validation import validate
-from fitcheck.analysis.results.verdicts import detailed, figures_of
+from fitcheck.analysis.results.verdicts import only_model
 from fitcheck.analysis.study.options import FitOptions, checked
 from fitcheck.analysis.study.plan import Request, plan_for
-from fitcheck.analysis.study.recipe import scope_of, variable_in
+from fitcheck.analysis.study.recipe import remade, scope_of, variable_in
 from fitcheck.analysis.study.study import Study, open_for, studied
-from fitcheck.arrays import Ints
 from fitcheck.errors import FitcheckError
-from fitcheck.model.absorption import MANY_LABELS
-from fitcheck.model.evaluation import evaluate
-from fitcheck.model.interval import Jackknife
+from fitcheck.model.absorption import MANY_LABELS, is_nested
 from fitcheck.model.terms.expression import LOG_BASES
 from fitcheck.model.terms.lists import Features
 from fitcheck.model.terms.term import Variable
@@ -55,21 +55,30 @@ class Explanation(Judged):
     predicts: str = field(metadata=NOT_IN_JSON)
     """The target in its own units."""
     log_base: float | None = field(metadata=NOT_IN_JSON)
-    _fitted: tuple[Sequence[Input], Study, Estimate] = field(
+    _fitted: tuple[Sequence[Input], Averages] = field(
         metadata=NOT_IN_JSON, repr=False, compare=False
     )
 
     def lines(self, column: str) -> tuple[list[Line], bool]:
         """Along a column of numbers, and whether those are dates."""
-        subject = next(each for each in self._fitted[0] if each.name == column)
+        subject = next(each for each in self._fitted[0] if each.node.text == column)
         with serial_blas():
-            return lines_along(subject, *self._fitted), subject.column.kind == "date"
+            return list(lines_along(subject, *self._fitted)), subject.column.kind == "date"
 
     def records(self) -> list[dict[str, Any]]:
         kinds = {"change": self.changes, "mean": self.means, "scenario": self.scenarios}
-        rows = [{"kind": kind, **plain(row, ["doubts"])} for kind in kinds for row in kinds[kind]]
-        keys = dict.fromkeys(key for row in rows for key in row)
+        rows = [
+            {"kind": kind, **plain(row, ["doubts", "Mean.p"])}
+            for kind in kinds
+            for row in kinds[kind]
+        ]
+        keys = dict.fromkeys(
+            ["kind", "column", "set", "per", "change", "label", *(k for row in rows for k in row)]
+        )
         return [keys | row for row in rows]
+
+    def unasked(self) -> Collection[str]:
+        return [*super().unasked(), "Mean.p"]
 
 
 @serial_blas()
@@ -93,56 +102,63 @@ def explain(
         wanted = {text: settings_in(text, scope) for text in as_texts(set)}
         nodes = [node for settings in wanted.values() for node in settings.values()]
         also = [key for node in nodes + ([by.expression] if by else []) for key in node.columns()]
-        plan, made = plan_for(request, reader, chosen, also)
-    study = studied(plan, made, chosen)
-    (estimate,) = estimates = estimates_of(study, study.plan.models)
-    validation = validate(study, [estimate.fit])
-    jackknife = Jackknife(study.structure, study.errors, study.qr.intercept)
-    figures = figures_of(estimates, validation)[0]
-    model, mended = detailed(figures, Evidence.of(study, estimate), jackknife)
-    (model,) = in_context(study, [model], None)
-    codes, groups = _groups(study, by) if by else (None, [None])
-    averages = averages_of(study, estimate, codes)
-    inputs = list(inputs_of(study, estimate.fit, estimate.terms))
-    effects = dict(zip(estimate.terms, model.effects, strict=True))
-    # That a flagged product may matter after all is no doubt about the average of its parts.
-    doubts = {
-        t: e.doubts if t.is_plain or e.verdict == "fragile" else () for t, e in effects.items()
-    }
+        study = studied(*plan_for(request, reader, chosen, also), chosen)
+    model, mended, validation = only_model(study)
+    whole = Averages.of(study, mended.original.estimate)
+    averages, inputs = _per(by, whole) if by else whole, list(inputs_of(whole))
     found = {
-        each.name: changes_of(each, averages, groups, sum(map(doubts.__getitem__, each.terms), ()))
+        each: changes_of(each, averages)
         for each in inputs
-        if not by or by not in [each.source, *each.made]
+        if not by or each.node not in by.expression.nodes()
     }
-    outcomes = [scenario_of(*pair, study, averages, groups) for pair in wanted.items()]
-    notes = [note for _, own in outcomes for note in own]
-    if untold := listed(name for name, (changes, _) in found.items() if not changes):
-        notes.append(
-            Note("not_explained", f"The data cannot tell what a change in {untold} alone would do.")
-        )
+    outcomes = [each for pair in wanted.items() for each in scenario_of(*pair, averages)]
+    notes = [*(each for each in outcomes if isinstance(each, Note)), *_notes(study, found)]
     return Explanation(
         **judged_by(study, validation.test),
         per=by.name if by else None,
         model=model,
-        changes=tuple(each for changes, _ in found.values() for each in changes),
+        changes=tuple(_judged(c, each, model, averages) for each in found for c in found[each][0]),
         means=tuple(each for _, means in found.values() for each in means),
-        scenarios=tuple(each for scenarios, _ in outcomes for each in scenarios),
+        scenarios=tuple(each for each in outcomes if isinstance(each, Scenario)),
         additions=additions_of(mended),
         notes=(*notes, *model_notes(study, [model]), *validation.notes, *study.notes),
         predicts=predicted_name(study.frame.target),
         log_base=LOG_BASES.get(study.frame.target.expression.operation),
-        _fitted=(inputs, study, estimate),
+        _fitted=(inputs, whole),
     )
 
 
-def _groups(study: Study, by: Variable) -> tuple[Ints, Sequence[str | None]]:
-    """The code of each fitted row, and the label of each code."""
-    column = study.made.columns.get(by) or evaluate(by, study.made.table)
-    values = np.nan_to_num(column.values[study.frame.rows], nan=GAP_LABEL)
-    if len(labels := pd.unique(values)) > MANY_LABELS:
+def _per(by: Variable, whole: Averages) -> Averages:
+    column = remade(whole.study.made, [by])[by]
+    values = np.nan_to_num(column.values[whole.study.frame.rows], nan=GAP_LABEL)
+    if len(labels := column.in_order(pd.unique(values)[: MANY_LABELS + 1].tolist())) > MANY_LABELS:
         raise FitcheckError(
-            f"--per {quoted(by.name)} has {len(labels):,} labels, over the limit of {MANY_LABELS}.",
+            f"--per {quoted(by.name)} has more than the limit of {MANY_LABELS} labels.",
             "Name a column of fewer, or a condition such as x>10.",
         )
-    in_order = column.in_order(labels.tolist())
-    return pd.Index(in_order).get_indexer(pd.Index(values)), list(map(column.label, in_order))
+    codes = pd.Index(labels).get_indexer(pd.Index(values))
+    return replace(whole, codes=codes, groups=list(map(column.label, labels)))
+
+
+def _judged(change: Change, subject: Input, model: Model, averages: Averages) -> Change:
+    """With the doubts about its features. A slope that one cluster has to itself has no error."""
+    effects = dict(zip(averages.estimate.terms, model.effects, strict=True))
+    # That a flagged product may matter after all is no doubt about the average of its parts.
+    doubted = (effects[t] for t in subject.terms if t.is_plain or effects[t].verdict == "fragile")
+    change = replace(change, doubts=tuple(doubt for each in doubted for doubt in each.doubts))
+    is_untested = change.per and any(effects[t].verdict == "undefined" for t in subject.terms)
+    if is_untested and any(
+        is_nested(averages.codes, each) for each in averages.study.errors.groups
+    ):
+        return replace(change, se=None, low=None, high=None, p=None)
+    return change
+
+
+def _notes(study: Study, found: Mapping[Input, tuple[list[Change], object]]) -> Iterator[Note]:
+    if untold := listed(each.node.text for each, (changes, _) in found.items() if not changes):
+        yield Note("not_explained", f"The data cannot tell what {untold} does by itself.")
+    own = set(study.frame.target.expression.columns())
+    if lags := listed(each.node.text for each in found if own.intersection(each.node.columns())):
+        yield Note(
+            "short_run", f"With {lags} held as it is, these changes are the first step only."
+        )

@@ -5,14 +5,14 @@ spans. Putting those back gives a matrix M, with (columns as written) = QRM. The
 written are then (RM)⁻¹ times the effects.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 from scipy.special import stdtrit
 
-from fitcheck.arrays import Floats
+from fitcheck.arrays import Floats, Mask
 from fitcheck.model.covariance import Covariance, f_p_value
 from fitcheck.model.design import Design
 from fitcheck.model.fit import Fit
@@ -39,6 +39,39 @@ class Coefficient:
     """Whether it belongs to a feature of many labels, or is the intercept beside one."""
 
 
+@dataclass(frozen=True)
+class Interval:
+    """An estimate with its 95% interval, where the errors allow one."""
+
+    estimate: float
+    se: float | None = None
+    low: float | None = None
+    high: float | None = None
+    p: float | None = None
+
+
+def intervals(
+    fit: Fit,
+    covariance: Covariance,
+    rows: Floats,
+    offsets: Floats | float = 0,
+    more: Floats | float = 0,
+) -> list[Interval]:
+    """Of some combinations of the effects, each with an offset, and with `more` variance."""
+    estimates = rows @ fit.effects * fit.qr.scale + offsets
+    sizes = np.abs(rows).max(axis=1, initial=1e-100)  # their squares might overflow
+    errors = (
+        np.sqrt(covariance.variances(rows.T / sizes) + more / sizes / sizes) * sizes * fit.qr.scale
+    )
+    reach, df = float(stdtrit(covariance.df, (1 + CONFIDENCE) / 2)), covariance.df
+    return [
+        Interval(b, se, b - reach * se, b + reach * se, f_p_value((b / se) ** 2, 1, df))
+        if se > 0
+        else Interval(b)
+        for b, se in zip(estimates.tolist(), errors.tolist(), strict=True)
+    ]
+
+
 class AsWritten:
     """The columns of a fit as the user wrote them."""
 
@@ -59,46 +92,50 @@ class AsWritten:
             return self.columns[qr.intercept :, qr.intercept :]
         return upper_triangle(qr.before.matrix @ self._fit.to_columns @ self.columns)[1:, 1:]
 
-    @cached_property
-    def estimates(self) -> Floats:
-        qr = self._fit.qr
-        estimates: Floats = self.inverse @ self._fit.effects * qr.scale
-        estimates[:1] += qr.offset
-        return estimates
-
     def coefficients(self, covariance: Covariance) -> tuple[Coefficient, ...]:
-        reach = float(stdtrit(covariance.df, (1 + CONFIDENCE) / 2))
-        errors = self._standard_errors(covariance).tolist()
-        found = []
-        for name, b, se, beta in zip(
-            self.names, self.estimates.tolist(), errors, self._betas(), strict=True
-        ):
-            if se > 0:
-                p = f_p_value((b / se) ** 2, 1, covariance.df)
-                found.append(
-                    Coefficient(name, b, se, b / se, p, b - reach * se, b + reach * se, beta)
-                )
-            else:
-                found.append(Coefficient(name, b, beta=beta))
         fit = self._fit
-        if fit.fixed_effects:
-            columns = (column for term in fit.fixed_effects for column in fit.columns[term])
-            for column in [*range(fit.qr.intercept), *columns]:
-                found[column] = replace(found[column], is_fixed=True)
-        return tuple(found)
+        offsets = np.where(np.arange(fit.rank), 0, fit.qr.offset)
+        found = intervals(fit, covariance, self.inverse, offsets, np.where(self._untold, np.nan, 0))
+        fixed = {column for term in fit.fixed_effects for column in fit.columns[term]}
+        fixed |= {0} if fit.fixed_effects and fit.qr.intercept else set()
+        return tuple(
+            Coefficient(
+                name,
+                b.estimate,
+                b.se,
+                b.se and b.estimate / b.se,
+                b.p,
+                b.low,
+                b.high,
+                beta,
+                column in fixed,
+            )
+            for column, (name, b, beta) in enumerate(
+                zip(self.names, found, self._betas(found), strict=True)
+            )
+        )
 
-    def _standard_errors(self, covariance: Covariance) -> Floats:
-        sizes = np.abs(self.inverse).max(axis=1, initial=0)  # their squares might overflow
-        variances = covariance.variances(self.inverse.T / sizes)
-        variances[: bool(self._fit.absorbed)] = np.nan  # it is only their average
-        return np.asarray(np.sqrt(variances) * sizes * self._fit.qr.scale)
+    @property
+    def _untold(self) -> Mask:
+        """The slopes that labels make up for, and the mere average of absorbed labels."""
+        fit, triangle = self._fit, self._fit.triangle
+        numbers = fit.qr.design.scaling.keys()
+        are_labels = np.array(
+            [numbers.isdisjoint(term.variables) for term in triangle.terms] + [True]
+        )
+        untold = (
+            fit.is_in_alias & are_labels[triangle.alias_owners[: fit.is_in_alias.shape[1]]]
+        ).any(axis=1)
+        untold &= ~are_labels[triangle.owners[: fit.rank]]
+        untold[: bool(fit.absorbed)] = True
+        return np.asarray(untold)
 
-    def _betas(self) -> list[float | None]:
+    def _betas(self, found: Sequence[Interval]) -> list[float | None]:
         qr = self._fit.qr
         if not qr.plain.intercept:
             return [None] * self._fit.rank
         spreads = np.hypot.reduce(self.centred, axis=0, initial=0)
-        return [None, *(self.estimates[1:] * spreads / np.sqrt(qr.tss)).tolist()]
+        return [None, *([each.estimate for each in found[1:]] * spreads / np.sqrt(qr.tss)).tolist()]
 
 
 def _written_basis(triangle: Triangle) -> Floats:

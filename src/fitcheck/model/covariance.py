@@ -162,6 +162,9 @@ def _clustered(fit: Fit, residuals: Floats, errors: Errors) -> Covariance:
     middle = sum(_meat_by(fit, residuals, codes, errors.lags) for codes in errors.groups)
     if len(errors.groups) > 1:
         middle -= _meat_by(fit, residuals, combinations_of(errors.groups)[0], 0)
+    middle = middle * (
+        np.max(middle) > NO_VARIANCE * fit.variance
+    )  # or each cluster has its own fit
     count, df_resid = errors.group_count, fit.df_resid + _nested_df(fit, errors.groups)
     return Covariance(count / (count - 1) * (fit.qr.n - 1) / max(df_resid, 1) * middle, count - 1)
 

@@ -1,8 +1,8 @@
 """Working out expressions on whole columns."""
 
 import difflib
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
@@ -28,18 +28,22 @@ _SHORTEST_NAME = 2
 
 
 def evaluate(
-    variable: Variable, table: Table, timeline: Timeline | None = None, seed: int = 0
+    variable: Variable,
+    table: Table,
+    timeline: Timeline | None = None,
+    seed: int = 0,
+    given: Mapping[Expression, Column] | None = None,
 ) -> Column:
-    """A value for each row. A gap is NaN, and an undefined value is infinite."""
+    """A gap is NaN, and an undefined value is infinite. `given` replaces parts."""
     node = variable.expression
     if node.operation == "noise":
         return Column(variable.name, "number", randomness.noise(seed, int(node.value), len(table)))
-    return _Evaluator(table, timeline, node.text).column(node)
+    return _Evaluator(table, timeline, node.text, given or {}).column(node)
 
 
 def value_in(column: Column, node: Expression, table: Table) -> Floats:
     """A label, a date or a number, as this column would hold it."""
-    return _Evaluator(table, None, node.text).value(column, column.name, node)
+    return _Evaluator(table, None, node.text, {}).value(column, column.name, node)
 
 
 @np.errstate(all="ignore")
@@ -67,13 +71,18 @@ def is_condition(column: Column) -> bool:
     return column.kind in ("number", "empty") and not is_other.any()
 
 
+@dataclass(frozen=True)
 class _Evaluator:
-    """`whole` is the expression as it was typed, for errors."""
+    """`_whole` is the expression as it was typed, for errors."""
 
-    def __init__(self, table: Table, timeline: Timeline | None, whole: str) -> None:
-        self._table, self._timeline, self._whole = table, timeline, whole
+    _table: Table
+    _timeline: Timeline | None
+    _whole: str
+    _given: Mapping[Expression, Column]
 
     def column(self, node: Expression) -> Column:
+        if node in self._given:
+            return self._given[node]
         match node.operation:
             case "word":
                 raise no_such_column(node.text, self._whole, self._table.names)

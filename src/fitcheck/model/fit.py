@@ -184,7 +184,7 @@ class Fit:
             shift @ self.to_columns,
         )
         size = np.linalg.norm(along)
-        return bool(size > 0 and (np.abs(shift @ null) <= NO_OVERLAP * size).all())
+        return not shift.any() or bool(size and (np.abs(shift @ null) <= NO_OVERLAP * size).all())
 
     def gain(self, directions: Floats) -> float:
         """By how much these directions lower the RSS, in the user's units."""
@@ -196,10 +196,10 @@ class Fit:
         if term in self.absorbed:
             found = list(self.absorbed)
         elif self.columns[term]:
-            aliases = np.flatnonzero(self._is_in_alias[self.columns[term]].any(axis=0))
+            aliases = np.flatnonzero(self.is_in_alias[self.columns[term]].any(axis=0))
             found = [self._alias_terms[alias] for alias in aliases]
         else:
-            used = self._is_in_alias[:, [each == term for each in self._alias_terms]].any(axis=1)
+            used = self.is_in_alias[:, [each == term for each in self._alias_terms]].any(axis=1)
             owners = self.triangle.owners[: self.rank][used]
             found = [self.terms[owner] for owner in owners if owner >= 0]
             if self.absorbed and fit_of(self.qr, [term]).df_model:
@@ -230,14 +230,14 @@ class Fit:
         return np.ascontiguousarray(inverse / np.linalg.norm(inverse, axis=1, keepdims=True))
 
     @cached_property
-    def _is_in_alias(self) -> Mask:
+    def is_in_alias(self) -> Mask:
         """Whether each kept column is part of each redundant one."""
         aliased = self.triangle.aliased[: self.rank, : len(self._alias_terms)]
         return np.abs(self._duals @ aliased) > NO_OVERLAP
 
     @cached_property
     def _is_aliased(self) -> Mask:
-        return np.asarray(self._is_in_alias.any(axis=1))
+        return np.asarray(self.is_in_alias.any(axis=1))
 
     @cached_property
     def _alias_terms(self) -> list[Term]:

@@ -6,17 +6,16 @@ on a large table it comes from a sample, so what is found here must be confirmed
 """
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from fitcheck.arrays import Floats, Ints
+from fitcheck.arrays import Floats, Ints, largest
 from fitcheck.model import randomness
 from fitcheck.model.design import SLICE_CELLS
-from fitcheck.model.fit import Fit
+from fitcheck.model.fit import Fit, Residuals
 from fitcheck.model.frame import Frame, Part
 from fitcheck.model.terms.term import Variable
 from fitcheck.threads import ordered_map
@@ -24,6 +23,7 @@ from fitcheck.tolerances import RIDGE, SPANNED
 
 _SAMPLE_ROWS, _ROWS_PER_COLUMN = 4_000, 3
 _MOST_FLOPS, _FEWEST_PAIRS = 1e8, 60
+_EXTREME_ROWS = 200
 _FOR_SQUARES = 10
 """The fit spans far more of a square than of a product, which a first look cannot see."""
 
@@ -63,12 +63,19 @@ class Block:
 
 
 class Screen:
-    """For one fit and its weighted residuals."""
+    """For one fit and its residuals."""
 
-    def __init__(self, fit: Fit, residuals: Floats) -> None:
+    def __init__(self, fit: Fit, residuals: Residuals) -> None:
         self._fit, self._frame = fit, fit.qr.design.frame
-        self._errors = residuals * self._frame.root_weights if self._frame.weights else residuals
-        self._rss = fit.variance * fit.df_resid
+        self._errors, self._rss = (
+            residuals.values * self._frame.root_weights,
+            fit.variance * fit.df_resid,
+        )
+        self._sample, counts = _sample(fit, residuals.leverage)
+        self._roots = self._frame.root_weights[self._sample] * np.sqrt(counts)
+        q = fit.q_rows(self._sample) * np.sqrt(counts)[:, None]
+        self._basis = q @ np.linalg.inv(np.linalg.cholesky(q.T @ q + RIDGE * np.eye(fit.rank))).T
+        """The fit's columns on the sample, made orthonormal there."""
 
     def alone(self, blocks: Sequence[Block]) -> Iterator[Gain]:
         for block in blocks:
@@ -121,48 +128,40 @@ class Screen:
         return list(zip(one[order].tolist(), other[order].tolist(), strict=True))
 
     def _gains(self, columns: Floats, sums: Floats) -> tuple[list[float], list[int]]:
-        """For a stack of candidates, each with its columns on the sample."""
-        columns = np.nan_to_num(columns * self._frame.root_weights[self._sample], copy=False)
+        """`columns` has the shape (candidates, their width, sample), and `sums` lacks the last."""
+        columns = np.nan_to_num(columns * self._roots, copy=False)
         sizes = np.square(columns).sum(axis=(1, 2))[:, None]
-        if self._groups is not None:
+        if self._fit.absorbed:
             columns = self._within(columns)
         spanned = (columns.reshape(-1, columns.shape[2]) @ self._basis).reshape(*sums.shape, -1)
         left, axes = np.linalg.eigh(np.nan_to_num(columns @ columns.mT - spanned @ spanned.mT))
         is_new = left > SPANNED * sizes
         gains = np.square(sums[:, None] @ axes)[:, 0] / np.where(is_new, left, np.inf)
-        shares = gains.sum(axis=1) * columns.shape[2] / len(self._frame) / self._rss
+        shares = gains.sum(axis=1) / self._rss
         return shares.tolist(), is_new.sum(axis=1).tolist()
 
-    @cached_property
-    def _sample(self) -> Ints:
-        """Of absorbed labels, it takes whole ones, in their order."""
-        count, design = max(_SAMPLE_ROWS, _ROWS_PER_COLUMN * self._fit.rank), self._fit.qr.design
-        if not design.absorbed:
-            return randomness.picks(len(self._frame), count)
-        codes, share = design.effects[0].codes, count / len(self._frame)
-        rows = np.flatnonzero(codes <= share * len(design.absorbed[0]))[: 10 * count]
-        return rows[codes[rows].argsort(kind="stable")]
-
-    @cached_property
-    def _groups(self) -> Ints | None:
-        """The sizes of the absorbed labels in the sample."""
-        effects = self._fit.qr.design.effects
-        return np.unique_counts(effects[0].codes[self._sample]).counts if effects else None
-
     def _within(self, columns: Floats) -> Floats:
-        assert self._groups is not None
-        starts, roots = self._groups.cumsum() - self._groups, self._frame.root_weights[self._sample]
+        """Less the means of the largest absorbed feature."""
+        sizes = np.unique_counts(self._fit.qr.design.effects[0].codes[self._sample]).counts
+        starts, roots = sizes.cumsum() - sizes, self._roots
         means = np.add.reduceat(columns * roots, starts, -1) / np.add.reduceat(roots**2, starts)
-        return np.asarray(columns - means.repeat(self._groups, -1) * roots)
+        return np.asarray(columns - means.repeat(sizes, -1) * roots)
 
-    @cached_property
-    def _basis(self) -> Floats:
-        """The fit's columns on the sample, made orthonormal there."""
-        q = self._fit.q_rows(self._sample)
-        if len(q) == len(self._frame):
-            return q
-        lower = np.linalg.cholesky(q.T @ q + RIDGE * np.eye(q.shape[1]))
-        return np.asarray(q @ np.linalg.inv(lower).T)
+
+def _sample(fit: Fit, leverage: Floats) -> tuple[Ints, Floats]:
+    """Some rows, and how many each stands for. The extreme ones stand for themselves.
+
+    Of absorbed labels it takes whole ones, in their order.
+    """
+    n, count, design = fit.qr.n, max(_SAMPLE_ROWS, _ROWS_PER_COLUMN * fit.rank), fit.qr.design
+    if design.absorbed:
+        codes = design.effects[0].codes
+        rows = np.flatnonzero(codes <= count / n * len(design.absorbed[0]))[: 10 * count]
+        return rows[codes[rows].argsort(kind="stable")], np.full(len(rows), n / len(rows))
+    extreme = largest(leverage, _EXTREME_ROWS)
+    others = np.setdiff1d(randomness.picks(n, count), extreme)
+    counts = np.full(len(others), (n - len(extreme)) / max(len(others), 1))
+    return np.r_[extreme, others], np.r_[np.ones(len(extreme)), counts]
 
 
 def _columns(blocks: Sequence[Block], part: Part, kind: type) -> Floats:

@@ -41,9 +41,14 @@ def time_order(times: Floats) -> Ints | slice:
 
 
 class Timeline:
-    """The rows of each series, one after another. Without a time they go by the file."""
+    """The rows of each series, one after another. Without a time they go by the file.
 
-    def __init__(self, time: Column | None, series: Column | None, count: int) -> None:
+    New rows are `like` the first table's, whose step they keep.
+    """
+
+    def __init__(
+        self, time: Column | None, series: Column | None, count: int, like: "Timeline | None" = None
+    ) -> None:
         self._time, self._series, self._count = time, series, count
         times = np.arange(count, dtype=float) if time is None else time.values
         codes = pd.factorize(series.values)[0] if series else np.zeros(count, np.intp)
@@ -55,12 +60,13 @@ class Timeline:
         gaps = np.diff(times[self._order])[self._goes_on]
         self.repeats: Ints = self._order[1:][self._goes_on][gaps == 0]
         """The rows with the time of another in their series."""
-        self.step = _usual_gap(gaps) if time and not self._skips_weekdays(gaps) else None
+        self.step: float | None = like.step if like else self._step_of(gaps)
         """None where the file's own times are the calendar."""
         steps = np.round(gaps / self.step) if self.step else np.diff(ranks)[self._goes_on]
-        is_shared = self.step or (time and _usual_gap(steps) == 1)
+        if not self.step and (not time or _usual_gap(steps) != 1):  # each series has its own times
+            steps = np.ones(len(steps))
         self._steps = np.full(len(self._goes_on), MAX_LAG + 1)
-        self._steps[self._goes_on] = steps.clip(1, MAX_LAG + 1) if is_shared else 1
+        self._steps[self._goes_on] = steps.clip(1, MAX_LAG + 1)
 
     @property
     def reach(self) -> float:
@@ -106,12 +112,14 @@ class Timeline:
     def _is_dated(self) -> bool:
         return self._time is not None and self._time.kind == "date"
 
-    def _skips_weekdays(self, gaps: Floats) -> bool:
-        """As trading days do."""
-        is_daily = self._is_dated and abs((_usual_gap(gaps) or 0) - 1) < _NEAR
-        if not self._time or not is_daily or np.ptp(self._calendar) < _FORTNIGHT:
-            return False
-        return len(pd.unique(np.floor(self._time.local[self._order]) % 7)) < 7
+    def _step_of(self, gaps: Floats) -> float | None:
+        """Days on which some weekday never occurs, as trading days, have none."""
+        if not self._time or not (step := _usual_gap(gaps)):
+            return None
+        if self._is_dated and abs(step - 1) < _NEAR and np.ptp(self._calendar) >= _FORTNIGHT:
+            weekdays = np.floor(self._time.local[self._order]) % 7
+            return step if len(pd.unique(weekdays)) == 7 else None
+        return step
 
 
 def _usual_gap(gaps: np.ndarray) -> float | None:

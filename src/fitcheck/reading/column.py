@@ -166,6 +166,11 @@ class Column:
             else self.digits.take(np.ma.array(rows, mask=is_absent)),
         )
 
+    def holding(self, values: Floats | float) -> "Column":
+        """The same column with other values, or one value throughout."""
+        values = np.broadcast_to(values, len(self.values))
+        return replace(self, values=values, clock=None, digits=None)
+
     def whole_numbers(self) -> Strings:
         """As text, with every digit."""
         if self.digits is not None:

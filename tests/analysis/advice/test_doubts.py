@@ -270,3 +270,16 @@ def test_intervals_allow_for_an_unseen_label_and_for_memory():
     assert row.high - row.predicted == pytest.approx(1.97 * frame.y.std(), rel=0.05)
     plain, wider = (fitcheck.predict(frame, "y", "day", new=new, time=t) for t in ("none", "day"))
     assert wider.predictions[0].high > plain.predictions[0].high + 0.1
+
+
+def test_a_blank_date_does_not_stop_the_doubts():
+    frame = pd.DataFrame(walks(np.random.default_rng(0), 200)).eval("y = y + 3 * x")
+    frame.loc[50, "day"] = None
+    assert first_effect(frame).verdict == "helps"
+
+
+def test_a_product_with_a_rare_indicator_is_found():
+    x, error = np.random.default_rng(0).normal(size=(2, 200_000))
+    frame = pd.DataFrame({"x": x, "b": np.arange(200_000) < 40}).assign(y=error)
+    additions = fitcheck.diagnose(frame.eval("y = y + 9 * b * x"), "y", "x,b").additions
+    assert additions[0].term == "x:b"

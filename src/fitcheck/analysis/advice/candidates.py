@@ -56,7 +56,7 @@ def rated_candidates(evidence: Evidence, terms: Sequence[Term]) -> tuple[list[Ra
         partial(_block_of, study), singles
     )
     made = {each: block for each, block in zip(singles, blocks, strict=True) if block}
-    screen = Screen(evidence.fit, evidence.residuals.values)
+    screen = Screen(evidence.fit, evidence.residuals)
     gains = screen.alone(list(made.values()))
     rated = [Rated(each, gain.share, gain.df) for each, gain in zip(made, gains, strict=True)]
     few = {key for key, levels in design.levels.items() if len(levels) <= _MOST_PAIRED_LABELS}
@@ -74,9 +74,8 @@ def with_terms(study: Study, texts: Collection[str]) -> tuple[list[Term], Frame]
     """Some further terms, and the fitted rows with their columns. A gap costs no row here."""
     terms = [terms_of(text, study.plan.scope)[-1] for text in texts]
     variables = dict.fromkeys(each for term in terms for each in term.variables)
-    if not (new := tuple(each for each in variables if each not in study.frame.columns)):
-        return terms, study.frame
-    frame = study.frame.with_columns(remade(study.made, {}, new))
+    new = [each for each in variables if each not in study.made.recipe.in_use]
+    frame = study.frame.with_columns(remade(study.made, new))
     return terms, Filling.of(frame, [v for v in new if frame.columns[v].gaps]).filled(frame)
 
 

@@ -53,7 +53,9 @@ def _lost(
         (trend,), frame = with_terms(study, [time.name])
         if trend not in fit.terms:
             fit = fit_model(
-                frame.with_columns(evidence.frame.columns), [*fit.terms, trend], study.qr.intercept
+                evidence.frame.with_columns({time: frame.columns[time]}),
+                [*fit.terms, trend],
+                study.qr.intercept,
             )
     effects, covariance = Memory(fit, study.structure.order).removed()
     for term in (term for term in terms if term not in fit.absorbed):

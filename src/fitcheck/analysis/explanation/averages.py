@@ -4,128 +4,104 @@ The average change in the prediction is a linear combination of the effects, so 
 give its interval.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import stdtrit
 
-from fitcheck.analysis.explanation.inputs import Input
 from fitcheck.analysis.results.estimate import Estimate
-from fitcheck.analysis.study.recipe import Made, remade
+from fitcheck.analysis.study.recipe import remade
+from fitcheck.analysis.study.study import Study
 from fitcheck.arrays import Floats, Ints
-from fitcheck.model.coefficients import CONFIDENCE
-from fitcheck.model.covariance import f_p_value
+from fitcheck.model.absorption import table_of
+from fitcheck.model.coefficients import Interval, intervals
 from fitcheck.model.design import Design
-from fitcheck.model.frame import Filling, Frame
+from fitcheck.model.frame import Frame
+from fitcheck.model.terms.expression import LOG_BASES, Expression
 from fitcheck.model.terms.term import Variable
 from fitcheck.reading.column import Column
+from fitcheck.tolerances import QR_ERROR
 
 Columns = Mapping[Variable, Column]
 
 
-@dataclass(frozen=True)
-class Interval:
-    estimate: float
-    se: float | None = None
-    low: float | None = None
-    high: float | None = None
-    p: float | None = None
-
-
 @dataclass(frozen=True, eq=False)
 class Averages:
-    """Over the rows of a design, which are rows of `made`, within each of their `groups`."""
+    """Over some fitted rows, within each of their groups."""
 
+    study: Study
     estimate: Estimate
-    made: Made
-    filling: Filling
     design: Design
-    groups: Ints
+    codes: Ints
+    groups: Sequence[str | None] = (None,)
 
-    def with_values(self, subject: Input, values: Floats | float) -> Columns:
-        """The variables that follow an input, once it has these values."""
-        column = replace(
-            subject.column,
-            values=np.broadcast_to(values, len(self.made.table)),
-            clock=None,
-            digits=None,
-        )
-        if subject.source.expression.operation != "column":
-            return {subject.source: column}
-        return remade(self.made, {subject.source.column: column}, subject.made)
+    @classmethod
+    def of(cls, study: Study, estimate: Estimate) -> "Averages":
+        return cls(study, estimate, estimate.fit.qr.design, np.zeros(len(study.frame), np.intp))
+
+    def columns_with(self, given: Mapping[Expression, Column]) -> Columns | None:
+        """The variables that follow some parts of theirs, or None if any is then undefined."""
+        features = self.study.made.recipe.features
+        followers = [v for v in features if any(map(given.__contains__, v.expression.nodes()))]
+        columns = remade(self.study.made, followers, given)
+        frame = self.frame_with(columns)
+        return columns if all(np.isfinite(frame.of(each)).all() for each in columns) else None
 
     def frame_with(self, columns: Columns) -> Frame:
-        frame = replace(self.design.frame, columns={**self.made.columns, **columns}, weights=None)
-        return self.filling.filled(frame)
+        columns = {**self.study.made.columns, **columns}
+        return self.study.filling.filled(replace(self.design.frame, columns=columns, weights=None))
 
-    def shift(self, columns: Columns) -> Floats:
+    def shift(self, columns: Columns, are_constant: bool = False) -> Floats:
         """For each group, how far its mean design row moves."""
         frame, plain = self.frame_with(columns), self.estimate.fit.qr.plain.design
-        changed = {*columns, *(self.filling.markers.get(each) for each in columns)}
+        changed = {*columns, *map(self.study.filling.markers.get, columns)}
         monomials = [each for each in plain.blocks if not changed.isdisjoint(dict(each))]
-        others = {variable for each in monomials for variable, _ in each} - columns.keys()
-        groups, counts = self.groups, np.broadcast_to(1.0, len(frame))
-        if not others and not any(each.values.strides[0] for each in columns.values()):
-            frame = frame.take(self._firsts)  # all rows are alike
-            groups, counts = groups[self._firsts], self.sizes
+        codes, counts = self.codes, np.broadcast_to(1.0, len(frame))
+        if are_constant and all(changed.issuperset(dict(each)) for each in monomials):
+            codes, counts = np.arange(len(self.sizes)), self.sizes
+            frame = frame.take(np.zeros_like(codes))  # any row stands for all
         design = plain.on(frame, [key for key in plain.levels if not changed.isdisjoint(key)])
         design = replace(design, coded={**self.design.coded, **design.coded})
-        sums, shift = design.sums_by(groups, counts, monomials), np.zeros_like(self._sums)
+        means = design.sums_by(codes, counts, monomials) / self.sizes[:, None]
+        shift = np.zeros_like(self._means)
         for block in (plain.blocks[each] for each in monomials):
-            shift[:, block] = sums[:, block] - self._sums[:, block]
-        return np.asarray(shift / self.sizes[:, None])
+            shift[:, block] = means[:, block] - self._means[:, block]
+        return np.where(np.abs(shift) > QR_ERROR, shift, 0)
 
-    def changes(self, shifts: Floats) -> Sequence[Interval | None]:
+    def changes(self, shifts: Floats) -> list[Interval | None]:
         """None where the data cannot tell that change from another."""
         fit = self.estimate.fit
-        found = self._intervals(shifts @ fit.to_columns, np.zeros(len(shifts)))
-        return [
-            each if fit.can_tell(row) else None for each, row in zip(found, shifts, strict=True)
-        ]
+        found = intervals(fit, self.estimate.covariance, shifts @ fit.to_columns)
+        return [one if fit.can_tell(row) else None for one, row in zip(found, shifts, strict=True)]
 
-    def levels(self, shifts: Floats) -> Sequence[Interval]:
+    def levels(self, shifts: Floats) -> list[Interval]:
         """The mean predictions themselves."""
-        fit, design = self.estimate.fit, self.design
-        rows, rest = self._sums / self.sizes[:, None] + shifts, np.full(len(shifts), fit.qr.offset)
-        for effects in design.effects:
-            means = self._means(effects.values, effects.codes)
-            rows, rest = rows - means, rest + means @ fit.triangle.from_design[:, -1] * fit.qr.scale
-        return self._intervals(rows @ fit.to_columns, rest)
+        fit, (of_labels, variances) = self.estimate.fit, self._absorbed
+        offsets = fit.qr.offset + of_labels @ fit.triangle.from_design[:, -1] * fit.qr.scale
+        rows = (self._means - of_labels + shifts) @ fit.to_columns
+        return intervals(fit, self.estimate.covariance, rows, offsets, variances)
+
+    def in_percent(self, change: float) -> float | None:
+        base = LOG_BASES.get(self.design.frame.target.expression.operation)
+        return 100 * math.expm1(min(change * math.log(base), 700)) if base else None
 
     @cached_property
     def sizes(self) -> Floats:
-        return np.bincount(self.groups).astype(float)
+        return np.bincount(self.codes).astype(float)
 
     @cached_property
-    def _firsts(self) -> Ints:
-        firsts = np.empty(len(self.sizes), np.intp)
-        firsts[self.groups] = np.arange(len(self.groups))
-        return firsts
+    def _means(self) -> Floats:
+        design, ones = replace(self.design, effects=()), np.broadcast_to(1.0, len(self.codes))
+        return design.sums_by(self.codes, ones, design.blocks) / self.sizes[:, None]
 
     @cached_property
-    def _sums(self) -> Floats:
-        design, ones = replace(self.design, effects=()), np.broadcast_to(1.0, len(self.groups))
-        return design.sums_by(self.groups, ones, design.blocks)
-
-    def _means(self, values: Floats, codes: Ints) -> Floats:
-        sums = [np.bincount(self.groups, column[codes]) for column in values.T]
-        return np.asarray(np.column_stack(sums) / self.sizes[:, None])
-
-    def _intervals(self, along: Floats, rest: Floats) -> list[Interval]:
-        fit, covariance = self.estimate.fit, self.estimate.covariance
-        estimates = along @ fit.effects * fit.qr.scale + rest
-        errors = np.sqrt(covariance.variances(along.T)) * fit.qr.scale
-        reach, found = float(stdtrit(covariance.df, (1 + CONFIDENCE) / 2)), []
-        for b, se in zip(estimates.tolist(), errors.tolist(), strict=True):
-            p = f_p_value((b / se) ** 2, 1, covariance.df) if se > 0 else None
-            found.append(
-                Interval(b, se, b - reach * se, b + reach * se, p) if se > 0 else Interval(b)
-            )
-        return found
-
-
-def is_defined(columns: Columns, averages: Averages) -> bool:
-    frame = averages.frame_with(columns)
-    return all(np.isfinite(frame.of(variable)).all() for variable in columns)
+    def _absorbed(self) -> tuple[Floats, Floats]:
+        """What each group's mean row owes to absorbed labels, and its classical variance."""
+        means, variances = np.zeros_like(self._means), np.zeros(len(self.sizes))
+        for effects, factor in zip(self.design.effects, self.design.absorbed, strict=True):
+            shares = table_of(self.codes, effects.codes, 1 / self.sizes[self.codes]).tocsr()
+            means += shares @ effects.values[: shares.shape[1]]
+            variances += shares**2 @ effects.variances[: shares.shape[1]] - 1 / factor.total
+        return means, variances.clip(min=0) * self.estimate.fit.variance

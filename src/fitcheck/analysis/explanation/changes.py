@@ -1,116 +1,205 @@
-"""The average change that goes with each input, and the adjusted mean of each label."""
+"""What a model's features are made of, and what goes with the usual change in each."""
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 
-from fitcheck.analysis.explanation.averages import Averages, is_defined
-from fitcheck.analysis.explanation.inputs import ONE_PERCENT, Input, inputs_of
-from fitcheck.analysis.results.estimate import Estimate
+from fitcheck.analysis.explanation.averages import Averages
 from fitcheck.analysis.results.models import Doubt
 from fitcheck.analysis.results.result import NOT_IN_JSON
-from fitcheck.analysis.study.study import Study
-from fitcheck.arrays import Floats, Ints
+from fitcheck.analysis.study.recipe import remade
+from fitcheck.arrays import Floats
+from fitcheck.model import randomness
+from fitcheck.model.coefficients import Interval
+from fitcheck.model.evaluation import is_condition
 from fitcheck.model.fit import FIXED_LABELS
-from fitcheck.model.terms.expression import LOG_BASES
+from fitcheck.model.terms.expression import COMPARISONS, LOG_BASES, OPERATIONS, Expression
+from fitcheck.model.terms.term import Term, variable_of
+from fitcheck.reading.column import Column
+
+_ONE_PERCENT = 1.01
+_STOPS, _MOST_LINES = 12, 12
 
 
-@dataclass(frozen=True)
-class Change:
+@dataclass(frozen=True, eq=False)
+class Input:
+    """A column, or a part of a feature that speaks for itself, as month(d) does.
+
+    It goes through its `labels` if it has any, and else up by 1% or by its `step`.
+    """
+
+    node: Expression
+    column: Column
+    terms: tuple[Term, ...]
+    labels: Sequence[float]
+    is_logged: bool
+    step: float
+
+    def shift(self, averages: Averages, values: Floats | float) -> Floats | None:
+        """Once it has these values. None if a feature is then undefined."""
+        columns = averages.columns_with({self.node: self.column.holding(values)})
+        has_others = any(
+            len(v.expression.columns()) > 1 or v.expression.has_lag for v in columns or ()
+        )
+        are_constant = np.isscalar(values) and not has_others
+        return None if columns is None else averages.shift(columns, are_constant)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Change(Interval):
     """`slope` is for one unit, or one unit of the log. `percent` is for a log target."""
 
     column: str
     per: str | None
     change: str
-    estimate: float
-    se: float | None
-    low: float | None
-    high: float | None
-    p: float | None
     slope: float | None
     percent: float | None
-    doubts: tuple[Doubt, ...]
+    doubts: tuple[Doubt, ...] = ()
     labels: tuple[str, ...] = field(metadata=NOT_IN_JSON, repr=False)
     """The reference and the other label, for a change between labels."""
     is_fixed: bool = field(metadata=NOT_IN_JSON, repr=False)
     """Whether those are among many."""
 
 
-@dataclass(frozen=True)
-class Mean:
+@dataclass(frozen=True, kw_only=True)
+class Mean(Interval):
     """The mean prediction, if every row had this label."""
 
     column: str
     per: str | None
     label: str
-    estimate: float
-    se: float | None
-    low: float | None
-    high: float | None
 
 
-def averages_of(study: Study, estimate: Estimate, groups: Ints | None = None) -> Averages:
-    groups = np.zeros(len(study.frame), np.intp) if groups is None else groups
-    return Averages(estimate, study.made, study.filling, estimate.fit.qr.design, groups)
+@dataclass(frozen=True)
+class Line:
+    """For the rows of one label. A point is the line plus its row's residual."""
+
+    label: str
+    stops: dict[float, Interval]
+    x: Sequence[float]
+    y: Sequence[float]
 
 
-def average_changes(study: Study, estimate: Estimate) -> list[Change]:
+def inputs_of(averages: Averages) -> Iterator[Input]:
+    """In the order of the features. Absorbed labels are left out."""
+    terms, study = averages.estimate.terms, averages.study
+    uses: dict[Expression, list[tuple[Term, Sequence[Expression]]]] = {}
+    for term in terms:
+        for variable in term.variables:
+            for *above, node in _paths(variable.expression, averages):
+                uses.setdefault(node, []).append((term, above))
+    for node, found in uses.items():
+        using = tuple(dict.fromkeys(term for term, _ in found))
+        if not set(using).isdisjoint(averages.estimate.fit.absorbed):
+            continue
+        categories = [each for _, above in found for each in above[-1:] if each.operation == "cat"]
+        (column,) = remade(study.made, [variable_of([*categories, node][0])]).values()
+        values = column.values[study.frame.rows]
+        values = values[~np.isnan(values)] if column.gaps else values
+        has_labels = column.is_categorical or (column.is_whole and is_condition(column))
+        labels = column.in_order(pd.unique(values).tolist()) if has_labels else []
+        is_logged = all(any(each.operation in LOG_BASES for each in above) for _, above in found)
+        step = 10.0 ** math.floor(math.log10(float(values.std(ddof=1)) or 1))
+        yield Input(node, column, using, labels, is_logged, max(step, float(column.is_whole)))
+
+
+def _paths(node: Expression, averages: Averages) -> Iterator[list[Expression]]:
+    """From a feature down to each of its inputs."""
+    if node.operation == "column" or _speaks_for_itself(node, averages):
+        yield [node]
+    else:
+        yield from ([node, *path] for each in node.arguments for path in _paths(each, averages))
+
+
+def _speaks_for_itself(node: Expression, averages: Averages) -> bool:
+    """It was named by --define, or moving its column would not show what it does."""
+    study, columns = averages.study, set(node.columns())
+    if node in study.plan.scope.defined.values():
+        return bool(columns)
+    if node.operation in ("lag", "adstock"):
+        return not columns.isdisjoint(study.frame.target.expression.columns())
+    if node.operation in (*COMPARISONS, "in", "and", "or", "missing"):
+        features = study.made.recipe.features
+        return sum(not columns.isdisjoint(each.expression.columns()) for each in features) == 1
+    is_of_dates = node.operation in OPERATIONS and OPERATIONS[node.operation].takes == "dates"
+    return is_of_dates or (node.operation == "-" and node.has_lag)
+
+
+def average_changes(averages: Averages) -> list[Change]:
     """For the charts of other commands. Features of many labels are left out."""
-    averages, inputs = averages_of(study, estimate), inputs_of(study, estimate.fit, estimate.terms)
-    few = (each for each in inputs if len(each.labels) < FIXED_LABELS)
-    return [change for each in few for change in changes_of(each, averages, [None], ())[0]]
+    few = (each for each in inputs_of(averages) if len(each.labels) < FIXED_LABELS)
+    return [change for each in few for change in changes_of(each, averages)[0]]
 
 
-def changes_of(
-    subject: Input, averages: Averages, groups: Sequence[str | None], doubts: tuple[Doubt, ...]
-) -> tuple[list[Change], list[Mean]]:
+def changes_of(subject: Input, averages: Averages) -> tuple[list[Change], list[Mean]]:
     """Whatever the data cannot tell is left out."""
-
-    def described(shifts: Floats, text: str, size: float | None, *labels: str) -> Iterator[Change]:
-        for per, found in zip(groups, averages.changes(shifts), strict=True):
-            if found:
-                yield Change(
-                    subject.name,
-                    per,
-                    text,
-                    **vars(found),
-                    slope=size and found.estimate / size,
-                    percent=in_percent(averages, found.estimate),
-                    doubts=doubts,
-                    labels=labels,
-                    is_fixed=len(subject.labels) >= FIXED_LABELS,
-                )
-
     if not subject.labels:
-        values, step = subject.column.values, subject.step
-        moved = averages.with_values(subject, values + step if step else values * ONE_PERCENT)
-        unit = " days" * (subject.column.kind == "date")
-        text, size = (f"+{step:,.15g}{unit}", step) if step else ("+1%", math.log(ONE_PERCENT))
-        return list(described(averages.shift(moved), text, size)) if is_defined(
-            moved, averages
-        ) else [], []
-    shifts = {
-        subject.column.label(value): averages.shift(averages.with_values(subject, value))
-        for value in subject.labels
-    }
-    (first, base), *others = shifts.items()
+        return list(_by_step(subject, averages)), []
+    found = {subject.column.label(each): subject.shift(averages, each) for each in subject.labels}
+    shifts = {label: shift for label, shift in found.items() if shift is not None}
     changes = [
-        c
-        for label, shift in others
-        for c in described(shift - base, f"{first} → {label}", None, first, label)
+        change
+        for first in list(shifts)[:1]
+        for label in list(shifts)[1:]
+        for change in _changes(subject, averages, shifts[label] - shifts[first], first, label)
     ]
     means = [
-        Mean(subject.name, per, label, each.estimate, each.se, each.low, each.high)
-        for label, shift in (shifts.items() if changes else ())
-        for per, each in zip(groups, averages.levels(shift), strict=True)
+        Mean(**vars(level), column=subject.node.text, per=per, label=label)
+        for label in (shifts if changes else ())
+        for per, level in zip(averages.groups, averages.levels(shifts[label]), strict=True)
     ]
     return changes, means
 
 
-def in_percent(averages: Averages, change: float) -> float | None:
-    base = LOG_BASES.get(averages.design.frame.target.expression.operation)
-    with np.errstate(over="ignore"):
-        percent = base and float(100 * np.expm1(change * math.log(base)))
-    return percent if percent is not None and math.isfinite(percent) else None
+def _by_step(subject: Input, averages: Averages) -> Iterator[Change]:
+    """A filled gap takes no step, so it does not count in the average."""
+    values = subject.column.values
+    moved = values * _ONE_PERCENT if subject.is_logged else values + subject.step
+    if (shift := subject.shift(averages, moved)) is not None:
+        if subject.column.gaps and averages.study.filling.with_gaps:
+            is_known = ~np.isnan(values[averages.design.frame.rows])
+            shift *= (averages.sizes / np.bincount(averages.codes, is_known).clip(min=1))[:, None]
+        yield from _changes(subject, averages, shift)
+
+
+def _changes(subject: Input, averages: Averages, shifts: Floats, *labels: str) -> Iterator[Change]:
+    text, size = f"+{subject.step:,.15g}{' days' * (subject.column.kind == 'date')}", subject.step
+    if subject.is_logged:
+        text, size = "+1%", math.log(_ONE_PERCENT)
+    for per, found in zip(averages.groups, averages.changes(shifts), strict=True):
+        if found:
+            yield Change(
+                **vars(found),
+                column=subject.node.text,
+                per=per,
+                change=" → ".join(labels) or text,
+                slope=None if labels else found.estimate / size,
+                percent=averages.in_percent(found.estimate),
+                labels=labels,
+                is_fixed=len(subject.labels) >= FIXED_LABELS,
+            )
+
+
+def lines_along(subject: Input, inputs: Sequence[Input], whole: Averages) -> Iterator[Line]:
+    """One for each label that it interacts with, on as many rows as a chart can show."""
+    partners = (each for each in inputs if not set(each.terms).isdisjoint(subject.terms))
+    partner = next((each for each in partners if 1 < len(each.labels) <= _MOST_LINES), None)
+    fit, rows = whole.estimate.fit, whole.design.frame.rows
+    labels = partner.column.values[rows] if partner else np.zeros(len(rows))
+    known = np.flatnonzero(~np.isnan(subject.column.values[rows] + labels))
+    chosen = known[randomness.picks(len(known))]
+    x, (codes, labels) = subject.column.values[rows[chosen]], pd.factorize(labels[chosen], True)
+    averages = replace(whole, design=whole.design.take(chosen), codes=codes)
+    residuals = averages.design.times(fit.to_residuals)[0] * fit.qr.scale
+    ends = pd.Series(x).groupby(codes).agg(["min", "max"]).to_numpy()
+    even, dense = np.linspace(x.min(), x.max(), _STOPS), np.quantile(x, np.linspace(0, 1, _STOPS))
+    shifts = {at: subject.shift(averages, at) for at in np.unique(np.r_[even, dense, ends.flat])}
+    levels = {at: averages.levels(shift) for at, shift in shifts.items() if shift is not None}
+    for code, (low, high) in enumerate(ends):
+        if stops := {at: each[code] for at, each in levels.items() if low <= at <= high}:
+            line = np.interp(x[codes == code], list(stops), [e.estimate for e in stops.values()])
+            name = f"{partner.node.text} {partner.column.label(labels[code])}" if partner else ""
+            yield Line(name, stops, list(x[codes == code]), list(line + residuals[codes == code]))

@@ -1,42 +1,36 @@
 """Scenarios: what the model expects if some columns are set as the user says."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
-from fitcheck.analysis.explanation.averages import Averages, is_defined
-from fitcheck.analysis.explanation.changes import in_percent
+from fitcheck.analysis.explanation.averages import Averages
 from fitcheck.analysis.prediction.predictor import in_own_units
-from fitcheck.analysis.study.recipe import columns_in, remade
-from fitcheck.analysis.study.study import Study
+from fitcheck.analysis.study.recipe import remade
 from fitcheck.arrays import extremes
 from fitcheck.errors import FitcheckError
-from fitcheck.model.evaluation import evaluate, value_in
+from fitcheck.model.coefficients import Interval
+from fitcheck.model.evaluation import value_in
 from fitcheck.model.terms.expression import Expression
 from fitcheck.model.terms.lists import split_list
 from fitcheck.model.terms.parsing import parse
 from fitcheck.model.terms.term import variable_of
 from fitcheck.model.terms.tokens import Scope
-from fitcheck.notes import Note, listed, quoted
+from fitcheck.notes import Note, quoted
 from fitcheck.reading.column import Column
 
-Settings = Mapping[int, Expression]
-"""A new value for some of the table's columns."""
+Settings = Mapping[Expression, Expression]
+"""A new value for some columns."""
 
 
-@dataclass(frozen=True)
-class Scenario:
+@dataclass(frozen=True, kw_only=True)
+class Scenario(Interval):
     """`estimate` is the mean change, and `total` the sum in the target's own units."""
 
     set: str
     per: str | None
-    estimate: float
-    se: float | None
-    low: float | None
-    high: float | None
-    p: float | None
     percent: float | None
     total: float | None
 
@@ -44,87 +38,51 @@ class Scenario:
 def settings_in(text: str, scope: Scope) -> Settings:
     settings = {}
     for part in split_list(text, scope) or [text]:
-        cuts = [match.start() for match in re.finditer("=", part)]
-        cut = next((cut for cut in cuts if scope.has(part[:cut].strip("` "))), min(cuts, default=0))
-        if not cut:
-            raise FitcheckError(
-                f"--set {quoted(part)} names no column.", "Write it as in tv=tv*0.8."
-            )
-        if (key := scope.names.find(part[:cut].strip("` "))) in settings:
+        sides = [(part[: m.start()].strip("` "), part[m.end() :]) for m in re.finditer("=", part)]
+        name, value = next((each for each in sides if scope.has(each[0])), [*sides, ("", "")][0])
+        if not name or name[-1] in "+-*/" or value.strip().startswith("+"):
+            raise FitcheckError(f"Cannot read --set {quoted(part)}.", "Write it as in tv=tv+5.")
+        if (node := scope.node(name)) in settings:
             raise FitcheckError(f"--set {quoted(text)} sets a column twice.", "Give --set twice.")
-        settings[key] = parse(part[cut + 1 :], scope)
+        settings[node] = parse(value, scope)
     return settings
 
 
-def scenario_of(
-    text: str, settings: Settings, study: Study, averages: Averages, groups: Sequence[str | None]
-) -> tuple[list[Scenario], list[Note]]:
-    """All settings are worked out from the columns as they were."""
-    fit, features = averages.estimate.fit, study.made.recipe.features
-    changed = {key: _set(study, averages, key, value) for key, value in settings.items()}
-    columns = remade(
-        study.made, changed, [v for v in features if settings.keys() & set(columns_in([v]))]
-    )
-    if not is_defined(columns, averages):
-        names = listed((variable.name for variable in columns), last="or")
+def scenario_of(text: str, settings: Settings, averages: Averages) -> Iterator[Scenario | Note]:
+    """One for each group. All settings are worked out from the columns as they were."""
+    study, fit, given = averages.study, averages.estimate.fit, {}
+    for node, value in settings.items():
+        column = _used_column(node, averages)
+        given[node] = column.holding(value_in(column, value, study.made.table))
+        low, high = extremes(column.values[study.frame.rows])
+        values = given[node].values[study.frame.rows]
+        if count := np.count_nonzero((values < low) | (values > high)):
+            rows = f"{count:,} of {len(values):,} rows"
+            yield Note("outside_range", f"{text} leaves the fitted range of {node.text} ({rows}).")
+    if (columns := averages.columns_with(given)) is None:
         raise FitcheckError(
-            f"Under --set {quoted(text)}, {names} is undefined or a gap on some rows.",
+            f"Under --set {quoted(text)}, a feature is undefined or a gap on some rows.",
             "Choose other values, or other terms: log1p(x) allows 0.",
         )
     designs = (fit.qr.design.on(averages.frame_with(each)) for each in ({}, columns))
     before, after = (in_own_units(study, fit, fit.predict(design)[0]) for design in designs)
-    totals, found = np.bincount(averages.groups, after - before).tolist(), []
-    for per, each, total in zip(
-        groups, averages.changes(averages.shift(columns)), totals, strict=True
-    ):
-        if each is None:
+    totals = np.bincount(averages.codes, after - before).tolist()
+    changes = averages.changes(averages.shift(columns))
+    for per, change, total in zip(averages.groups, changes, totals, strict=True):
+        if change is None:
             raise FitcheckError(
                 f"The data cannot tell what --set {quoted(text)} would do.",
                 "Its columns follow exactly from other features: leave those out of the model.",
             )
-        percent = in_percent(averages, each.estimate)
-        found.append(
-            Scenario(
-                text,
-                per,
-                **vars(each),
-                percent=percent,
-                total=total if np.isfinite(total) else None,
-            )
-        )
-    return found, list(_range_notes(text, study, changed))
+        percent, total = averages.in_percent(change.estimate), total if np.isfinite(total) else None
+        yield Scenario(**vars(change), set=text, per=per, percent=percent, total=total)
 
 
-def _set(study: Study, averages: Averages, key: int, node: Expression) -> Column:
-    table, fit = study.made.table, averages.estimate.fit
-    name, used = table.names.all[key], columns_in(study.made.recipe.features)
-    if key not in used or key in columns_in(
-        each for term in fit.absorbed for each in term.variables
-    ):
-        reason = "whose labels are absorbed" if key in used else "which the model does not use"
-        choices = listed((table.names.all[each] for each in used if each != key), 12)
-        raise FitcheckError(
-            f"--set names {quoted(name)}, {reason}.",
-            f"The model uses {choices or 'no other column'}.",
-        )
-    column = table.columns[key]
-    if column.kind == "labels" or not node.columns():
-        values = np.broadcast_to(value_in(column, node, table), len(table))
-    elif (own := evaluate(variable_of(node), table)).kind == "labels":
-        raise FitcheckError(
-            f"{quoted(name)} holds numbers, but {quoted(node.text)} labels.", "Set it to numbers."
-        )
-    else:
-        values = own.values
-    return replace(column, values=values, clock=None, digits=None)
-
-
-def _range_notes(text: str, study: Study, changed: Mapping[int, Column]) -> Iterator[Note]:
-    outside = []
-    for key, column in changed.items():
-        low, high = extremes(study.made.table.columns[key].values[study.frame.rows])
-        values = column.values[study.frame.rows]
-        if count := np.count_nonzero((values < low) | (values > high)):
-            outside.append(f"{column.name} ({count:,} of {len(values):,} rows)")
-    if outside:
-        yield Note("outside_range", f"{text} leaves the fitted range of {listed(outside)}.")
+def _used_column(node: Expression, averages: Averages) -> Column:
+    fit = averages.estimate.fit
+    using = [t for t in fit.terms if any(node in each.expression.nodes() for each in t.variables)]
+    if not using or not set(using).isdisjoint(fit.absorbed):
+        reason = "whose labels are absorbed" if using else "which the model does not use"
+        raise FitcheckError(f"--set names {quoted(node.text)}, {reason}.", "Set another column.")
+    (column,) = remade(averages.study.made, [variable_of(node)]).values()
+    return column

@@ -54,11 +54,11 @@ def plain(value: object, without: Collection[str] = ()) -> Any:
     """
     if value is None or isinstance(value, str | float | int):
         return value
+    if isinstance(value, Sequence):
+        return [item if type(item) is str else plain(item, without) for item in value]
     if is_dataclass(value):
         keys = _keys(cast(Any, type(value)), tuple(without))
         return {key: plain(getattr(value, name), without) for key, name in keys}
-    if isinstance(value, Sequence):
-        return [item if type(item) is str else plain(item, without) for item in value]
     return {key: plain(item) for key, item in cast(dict[str, object], value).items()}
 
 

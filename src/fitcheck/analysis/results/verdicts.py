@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from fitcheck import metrics
-from fitcheck.analysis.advice.doubts import with_doubts
+from fitcheck.analysis.advice.doubts import in_context, with_doubts
 from fitcheck.analysis.advice.evidence import Evidence
 from fitcheck.analysis.advice.mending import Mended
-from fitcheck.analysis.results.estimate import Estimate
+from fitcheck.analysis.results.estimate import Estimate, estimates_of
 from fitcheck.analysis.results.models import (
     Effect,
     JointTest,
@@ -18,8 +18,9 @@ from fitcheck.analysis.results.models import (
     is_significant,
     lowers_adjusted_r2,
 )
-from fitcheck.analysis.results.validation import Validation
+from fitcheck.analysis.results.validation import Validation, validate
 from fitcheck.analysis.study.study import Study
+from fitcheck.errors import FitcheckError
 from fitcheck.model.fit import fit_of, residuals_of
 from fitcheck.model.interval import Jackknife
 from fitcheck.model.terms.term import Term
@@ -49,8 +50,20 @@ def in_detail(
     for each, residuals in zip(chosen, residuals_of([each.fit for each in chosen]), strict=True):
         mends = not only or each.name == only.name
         evidence = Evidence(study, each, residuals)
-        found[each.name], _ = detailed(found[each.name], evidence, jackknife, mends)
+        found[each.name], _ = _detailed(found[each.name], evidence, jackknife, mends)
     return tuple(found.values())
+
+
+def only_model(study: Study) -> tuple[Model, Mended, Validation]:
+    """The one model of a study, in detail."""
+    (estimate,) = estimates = estimates_of(study, study.plan.models)
+    if not estimate.fit.rank:
+        raise FitcheckError("Every feature is 0 on every row.", "Choose features that vary.")
+    validation = validate(study, [estimate.fit])
+    jackknife = Jackknife(study.structure, study.errors, study.qr.intercept)
+    (model,) = figures_of(estimates, validation)
+    model, mended = _detailed(model, Evidence.of(study, estimate), jackknife, True)
+    return in_context(study, [model], None)[0], mended, validation
 
 
 def _figures(estimate: Estimate, validated: dict[str, Any]) -> Model:
@@ -83,8 +96,8 @@ def _figures(estimate: Estimate, validated: dict[str, Any]) -> Model:
     )
 
 
-def detailed(
-    model: Model, evidence: Evidence, jackknife: Jackknife, mends: bool = True
+def _detailed(
+    model: Model, evidence: Evidence, jackknife: Jackknife, mends: bool
 ) -> tuple[Model, Mended]:
     estimate = evidence.estimate
     effects = {term: _effect(estimate, term) for term in estimate.terms}

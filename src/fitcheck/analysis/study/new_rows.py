@@ -49,7 +49,7 @@ def made_like(first: Made, reader: Reader, needs_target: bool) -> Made:
     times = (key for each in times_in(first.table) for key in each.expression.columns())
     dated = [key for key in times if len(reader.names.matches(first.table.columns[key].name)) == 1]
     table = _read_like(first.table, reader, list({*columns_in(recipe.variables), *dated}), absent)
-    made = replace(make(recipe, table), notes=())
+    made = replace(make(recipe, table, first.timeline), notes=())
     if recipe.has_lags:
         message = "Lags start afresh, as no time shows these rows to follow on."
         made = _resumed(made, first) or replace(made, notes=(Note("lags_afresh", message),))
@@ -97,7 +97,7 @@ def _resumed(new: Made, first: Made) -> Made | None:
     columns = {key: _joined(first.table.columns[key], own) for key, own in table.columns.items()}
     places = replace(table.places, lines=np.r_[first.table.places.lines, table.places.lines])
     try:
-        both = make(recipe, replace(table, columns=columns, places=places))
+        both = make(recipe, replace(table, columns=columns, places=places), first.timeline)
     except FitcheckError:  # each table was sound alone, so their times repeat
         return None
     rows = np.arange(len(first.table), len(places.lines))

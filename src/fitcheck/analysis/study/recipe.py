@@ -145,14 +145,20 @@ def read_for(recipe: Recipe, reader: Reader, also: Sequence[int] = ()) -> Table:
     return reader.read(used, spare=times, groups=groups)
 
 
-def make(recipe: Recipe, table: Table) -> Made:
+def make(recipe: Recipe, table: Table, like: Timeline | None = None) -> Made:
+    """New rows take their step in time from the first table's timeline."""
     series = evaluate(recipe.series, table) if recipe.series else None
     if recipe.has_lags and recipe.finds_time:
         recipe = replace(recipe, time=_time_for_lags(table, series), finds_time=False)
     time = evaluate(recipe.time, table) if recipe.time else None
     if recipe.time and time and time.kind == "labels":
         require_numbers(time, recipe.time, "time")
-    timeline = _timeline(recipe, table, time, series) if recipe.has_lags else None
+    timeline = Timeline(time, series, len(table), like) if recipe.has_lags else None
+    if recipe.time and time and timeline and len(timeline.repeats):
+        name, place = recipe.time.name, table.places.of(timeline.repeats.min())
+        within = f" within one {series.name}" if series else ""
+        problem = f"{quoted(name)} repeats{within} on {place}, so a lag is ambiguous."
+        raise unclear_lag(problem, table, replace(time, name=name), series)
     known = {recipe.time: time, recipe.series: series}
     columns = {
         each: known.get(each) or evaluate(each, table, timeline, recipe.seed)
@@ -169,13 +175,13 @@ def make(recipe: Recipe, table: Table) -> Made:
 
 
 def remade(
-    made: Made, changed: Mapping[int, Column], variables: Sequence[Variable]
+    made: Made, variables: Sequence[Variable], given: Mapping[Expression, Column] | None = None
 ) -> dict[Variable, Column]:
-    """Some variables, from the same table with some of its columns changed. Time stays as it is."""
-    table, timeline = replace(made.table, columns={**made.table.columns, **changed}), made.timeline
+    """Further variables, or the same with some of their parts `given`. Time stays as it is."""
+    timeline = made.timeline
     if not timeline and any(each.expression.has_lag for each in variables):
         timeline = make(replace(made.recipe, features=tuple(variables)), made.table).timeline
-    return {each: evaluate(each, table, timeline) for each in variables}
+    return {each: evaluate(each, made.table, timeline, given=given) for each in variables}
 
 
 def require_numbers(column: Column, variable: Variable, role: str) -> None:
@@ -203,16 +209,6 @@ def _time_for_lags(table: Table, series: Column | None) -> Variable | None:
         return time
     problem = f"{quoted(times[0].name)} is out of order, so it is not clear which row a lag takes."
     raise times[0].problem or unclear_lag(problem, table, times[0], series)
-
-
-def _timeline(recipe: Recipe, table: Table, time: Column | None, series: Column | None) -> Timeline:
-    timeline = Timeline(time, series, len(table))
-    if recipe.time and time and len(timeline.repeats):
-        name, place = recipe.time.name, table.places.of(timeline.repeats.min())
-        within = f" within one {series.name}" if series else ""
-        problem = f"{quoted(name)} repeats{within} on {place}, so a lag is ambiguous."
-        raise unclear_lag(problem, table, replace(time, name=name), series)
-    return timeline
 
 
 def _groups(scope: Scope, texts: Sequence[str]) -> Variable:

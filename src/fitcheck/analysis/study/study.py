@@ -135,6 +135,7 @@ def _held_out(structure: Structure, holdout: Holdout) -> tuple[Structure, Frame,
     message = f"Held out {rows} at random; --seed picks others."
     if structure.unit:
         message = f"Held out {rows}, in whole clusters of {structure.unit.name}."
+        message += " With --series, it takes the last periods." * bool(structure.time)
     elif structure.is_in_order:
         message = (
             f"Held out the last {rows}{f' by {structure.time.name}' if structure.time else ''}."

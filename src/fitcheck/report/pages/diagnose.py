@@ -58,7 +58,7 @@ def _answer(result: Diagnosis) -> str:
     decimals = r2_decimals([model.r2])
     figures = [f"R² {fixed(model.r2, decimals)}", adjusted(model)]
     if model.r2_low is not None:
-        figures[0] += f" (95%: {fixed(model.r2_low, decimals)} to {fixed(model.r2_high, decimals)})"
+        figures[1] += f" (95%: {fixed(model.r2_low, decimals)} to {fixed(model.r2_high, decimals)})"
     if model.within_r2 is not None:
         figures.append(f"within R² {fixed(model.within_r2, decimals)}")
     if result.cv:

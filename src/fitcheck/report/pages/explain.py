@@ -5,16 +5,15 @@ from dataclasses import replace
 from itertools import cycle, groupby
 
 from fitcheck.analysis.explain import Explanation
-from fitcheck.analysis.explanation.changes import Change, Mean
+from fitcheck.analysis.explanation.changes import Change
 from fitcheck.analysis.explanation.scenarios import Scenario
 from fitcheck.analysis.results.models import is_significant
-from fitcheck.notes import listed
 from fitcheck.report.document import COLOURS, Chart, Prose, Report, Series
 from fitcheck.report.pages.coefficients import changes_chart, interval_chart
 from fitcheck.report.pages.models import lacks, subject
 from fitcheck.report.text import rounded, uncapitalised
 
-_MOST_SENTENCES, _MOST_CHARTS = 40, 12
+_MOST_SENTENCES, _MOST_CHARTS, _MOST_FOR_A_COLUMN = 40, 12, 12
 _METHOD = (
     "Each figure is an average over the rows, with the other columns as they are. In parentheses "
     "is its 95% interval. It shows what goes together in these rows, and not why."
@@ -28,14 +27,17 @@ def report(result: Explanation) -> Report:
     if (more := len(others) - _MOST_SENTENCES) > 0:
         others[_MOST_SENTENCES:] = [f"--format csv has {more:,} more."]
     fit = f"The model accounts for {result.model.r2:.0%} of the variation in {result.target}."
-    blocks = [Prose([*others, *lacks(result.model, result.additions)], f"{_METHOD} {fit}")]
+    caption = f"{_METHOD} {fit}" if result.intercept else _METHOD
+    blocks = [Prose([*others, *lacks(result.model, result.additions)], caption)]
     return Report(subject(result), answer, blocks, result.notes, lambda: _charts(result))
 
 
 def _by_column(result: Explanation) -> list[list[Change]]:
-    """Clear changes first, by their size. Before all come those that differ by --per."""
-    columns = [_distinct(list(own)) for _, own in groupby(result.changes, lambda c: c.column)]
-    return sorted(columns, key=lambda own: (bool(own[0].per), *max(map(_size, own))), reverse=True)
+    """Clear changes by their size. Those that differ by --per come first, and many labels last."""
+    shown = (each for each in result.changes if not (each.is_fixed and result.per))
+    columns = [_distinct(list(own)) for _, own in groupby(shown, lambda each: each.column)]
+    columns.sort(key=lambda own: max(map(_size, own)), reverse=True)
+    return sorted(columns, key=lambda own: (own[0].is_fixed, not own[0].per))
 
 
 def _distinct(changes: list[Change]) -> list[Change]:
@@ -50,20 +52,16 @@ def _size(change: Change) -> tuple[bool, float]:
 
 
 def _sentences(result: Explanation, changes: Sequence[Change]) -> list[str]:
+    ranked = sorted(changes, key=lambda each: -abs(each.estimate))
+    found = [_in(result, c.per, f"{_cause(c)} goes with {_outcome(result, c)}.") for c in ranked]
     name = changes[0].column
     if changes[0].is_fixed:
-        means = sorted((m for m in result.means if m.column == name), key=lambda m: m.estimate)
-        low, high = (
-            f"{_level(result, m)} ({listed(filter(None, [m.label, m.per]))})"
-            for m in (means[0], means[-1])
-        )
-        target = result.predicts if result.log_base else result.target
+        target, means = _means(result, name)
+        ends = (pick(means, key=lambda label: means[label][0] or 0) for pick in (min, max))
+        low, high = (f"{rounded(means[label][0] or 0)} ({label})" for label in ends)
         found = [f"By {name}, {target} ranges from {low} to {high}."]
-    else:
-        ranked = sorted(changes, key=_size, reverse=True)
-        found = [
-            _in(result, c.per, f"{_cause(c)} goes with {_outcome(result, c)}.") for c in ranked
-        ]
+    elif (more := len(found) - 4) > _MOST_FOR_A_COLUMN:
+        found[2:-2] = [f"For {name}, {more:,} more lie between; --format csv has all."]
     if doubts := changes[0].doubts:
         effects = (e for e in result.model.effects if any(d is doubts[0] for d in e.doubts))
         found[-1] += f" A doubt about {next(effects).feature}: {uncapitalised(doubts[0].message)}"
@@ -71,10 +69,9 @@ def _sentences(result: Explanation, changes: Sequence[Change]) -> list[str]:
 
 
 def _scenario(result: Explanation, scenario: Scenario) -> str:
-    total = (
-        "" if scenario.total is None else f", or {rounded(scenario.total, sign='+')} over all rows"
-    )
-    outcome = f"{_outcome(result, scenario, ' per row')}{total}"
+    outcome = _outcome(result, scenario, " per row")
+    if scenario.total is not None and scenario.estimate:
+        outcome += f", or {rounded(scenario.total, sign='+')} {result.predicts} over all rows"
     return _in(result, scenario.per, f"Setting {scenario.set} goes with {outcome}.")
 
 
@@ -109,41 +106,33 @@ def _outcome(result: Explanation, found: Change | Scenario, scope: str = "") -> 
     return f"{amount} ({shown})" if shown else amount
 
 
-def _level(result: Explanation, mean: Mean) -> str:
-    return rounded(result.log_base**mean.estimate if result.log_base else mean.estimate)
+def _means(result: Explanation, name: str) -> tuple[str, dict[str, list[float | None]]]:
+    """What they are of, and each one's estimate and ends. Those of a log are turned back."""
+    base, rows = result.log_base, {}
+    for mean in (each for each in result.means if each.column == name):
+        figures = [base**x if base and x else x for x in (mean.estimate, mean.low, mean.high)]
+        rows[", ".join(filter(None, [mean.label, mean.per]))] = figures
+    return f"typical {result.predicts}" if base else result.target, rows
 
 
 def _charts(result: Explanation) -> list[Chart]:
     columns = _by_column(result)[:_MOST_CHARTS]
     changes = [each for own in columns for each in own]
-    charts = [
-        _means(result, c.column) if c.labels else _along(result, c.column) for c, *_ in columns
-    ]
-    summary = changes_chart(changes, result.target) if len(changes) > 1 else []
-    return [*summary, *charts]
-
-
-def _means(result: Explanation, name: str) -> Chart:
-    means = [each for each in result.means if each.column == name]
-    rows = {", ".join(filter(None, [m.label, m.per])): (m.estimate, m.low, m.high) for m in means}
-    return interval_chart(f"{result.target} by {name}", f"Adjusted mean {result.target}", rows)
+    charts = changes_chart(changes, result.target) if len(changes) > 1 else []
+    for first, *_ in columns:
+        target, means = _means(result, name := first.column)
+        label = f"Adjusted {target}, with 95% interval"
+        charts.append(interval_chart(f"By {name}", label, means) if means else _along(result, name))
+    return charts
 
 
 def _along(result: Explanation, name: str) -> Chart:
     (lines, is_dated), series = result.lines(name), []
     for line, colour in zip(lines, cycle(COLOURS)):
-        ends = [(each.low or each.estimate, each.high or each.estimate) for each in line.y]
-        series += [
-            Series("", line.points_x, line.points_y, "cloud", colour),
-            Series(
-                "",
-                line.x,
-                [low for low, _ in ends],
-                "band",
-                colour,
-                ends=[high for _, high in ends],
-            ),
-            Series(line.label, line.x, [each.estimate for each in line.y], "curve", colour),
-        ]
+        x, stops = list(line.stops), line.stops.values()
+        lows, highs = [e.low or e.estimate for e in stops], [e.high or e.estimate for e in stops]
+        series.append(Series("", line.x, line.y, "cloud", colour))
+        series.append(Series("", x, lows, "band", colour, ends=highs))
+        series.append(Series(line.label, x, [e.estimate for e in stops], "curve", colour))
     y_label = result.target + ", adjusted" * (len(result.model.features) > 1)
     return Chart(f"{result.target} along {name}", name, y_label, series, is_dated=is_dated)

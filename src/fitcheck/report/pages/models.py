@@ -193,7 +193,10 @@ def lacks(model: Model, additions: Sequence[Addition]) -> list[str]:
     if not (last := next((each for each in additions if each.matters), None)):
         return []
     names = [each.term for each in additions[: additions.index(last) + 1]]
-    lift = f"lifts adjusted R² from {fixed(model.adj_r2, 3)} to {fixed(last.adj_r2, 3)}"
+    decimals = 3 if (model.adj_r2 or 0) < 0.98 else r2_decimals([last.adj_r2]) + 1
+    lift = (
+        f"lifts adjusted R² from {fixed(model.adj_r2, decimals)} to {fixed(last.adj_r2, decimals)}"
+    )
     return [f"The model lacks {listed(names)}. Adding {'them' if names[1:] else 'it'} {lift}."]
 
 
