@@ -1,7 +1,7 @@
 import pytest
 from support import six_rows
 
-from fitcheck.cli import files
+from fitcheck.cli import output
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def test_a_failed_run_leaves_files_as_they_were(cli, call, write, tmp_path, monk
     def full_disk(*_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(files, "_append", full_disk)
+    monkeypatch.setattr(output, "_append", full_disk)
     assert "No space left" in cli(*call, "-o", old).err
     assert old.read_text() == "old"
     assert {path.name for path in tmp_path.iterdir()} == {"data.csv", "old.json"}

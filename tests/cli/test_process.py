@@ -124,11 +124,11 @@ def test_a_redirected_document_is_utf_8():
 @posix
 def test_termination_leaves_no_draft(tmp_path):
     script = """if True:
-        import pathlib, signal, fitcheck.cli.files
+        import pathlib, signal, fitcheck.cli.output
         def content():
             yield b"half"
             signal.raise_signal(signal.SIGTERM)
-        fitcheck.cli.files.write_all({pathlib.Path("out.csv"): content()})
+        fitcheck.cli.output.write_all({pathlib.Path("out.csv"): content()})
     """
     assert (
         subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode == -signal.SIGTERM

@@ -7,14 +7,13 @@ from typing import Any, Unpack
 import numpy as np
 
 from fitcheck.analysis.results.result import NOT_IN_JSON, Result, plain
+from fitcheck.analysis.study.plan import objection_to_labels, unpromising, unusable
 from fitcheck.analysis.study.selection import RowCounts
-from fitcheck.analysis.study.usable import objection_to_labels, unpromising, unusable
 from fitcheck.errors import FitcheckError
 from fitcheck.notes import Note
 from fitcheck.reading.column import LABELS_LOOKED_AT, Column, Kind, Places
 from fitcheck.reading.options import ReadOptions, Settings
-from fitcheck.reading.questions import far_codes
-from fitcheck.reading.remarks import label_notes, reading_notes
+from fitcheck.reading.questions import far_codes, label_notes, reading_notes
 from fitcheck.reading.table import Data, open_table
 
 

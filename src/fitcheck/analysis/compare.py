@@ -19,8 +19,7 @@ from fitcheck.analysis.results.comparison import (
     rival_notes,
     rivals_of,
 )
-from fitcheck.analysis.results.estimate import Estimate, estimates_of
-from fitcheck.analysis.results.models import Model
+from fitcheck.analysis.results.models import Estimate, Model, estimates_of
 from fitcheck.analysis.results.result import NOT_IN_JSON, plain
 from fitcheck.analysis.results.validation import validate
 from fitcheck.analysis.results.verdicts import figures_of, in_detail

@@ -20,7 +20,7 @@ from fitcheck.analysis.explanation.changes import (
     lines_along,
 )
 from fitcheck.analysis.explanation.scenarios import Scenario, scenario_of, settings_in
-from fitcheck.analysis.prediction.predictor import predicted_name
+from fitcheck.analysis.prediction import predicted_name
 from fitcheck.analysis.results.comparison import Judged, judged_by
 from fitcheck.analysis.results.models import Model
 from fitcheck.analysis.results.result import NOT_IN_JSON, plain

@@ -7,10 +7,16 @@ from typing import Unpack
 import pandas as pd
 
 from fitcheck.analysis.advice.notes import model_notes
-from fitcheck.analysis.prediction.predictor import figures_for, for_new_rows, predicted_name
-from fitcheck.analysis.prediction.rows import PredictedRow, PredictedRows, looks_of
+from fitcheck.analysis.prediction import (
+    PredictedRow,
+    PredictedRows,
+    figures_for,
+    for_new_rows,
+    looks_of,
+    predicted_name,
+)
 from fitcheck.analysis.results.comparison import Setting, setting_of
-from fitcheck.analysis.results.estimate import estimates_of
+from fitcheck.analysis.results.models import estimates_of
 from fitcheck.analysis.results.result import NOT_IN_JSON
 from fitcheck.analysis.results.validation import validate
 from fitcheck.analysis.results.verdicts import figures_of

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Unpack
 
 from fitcheck import metrics
-from fitcheck.analysis.accuracy import accuracy_of
 from fitcheck.analysis.results.result import NOT_IN_JSON, Result, plain
+from fitcheck.analysis.scorers import accuracy_of
 from fitcheck.analysis.study.options import ShapeOptions, checked
 from fitcheck.analysis.study.recipe import (
     make,

@@ -1,19 +1,53 @@
-"""R² and adjusted R² of two sequences, and a scorer for scikit-learn."""
+"""How close predictions come to the actual values, and a scorer for scikit-learn."""
 
 import math
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fitcheck.analysis.accuracy import accuracy_of
+from fitcheck import metrics
 from fitcheck.analysis.adjust import adjust
 from fitcheck.arrays import Floats
 from fitcheck.errors import FitcheckError
-from fitcheck.tolerances import QR_ERROR
+from fitcheck.limits import out_of_range
+from fitcheck.tolerances import EPSILON, QR_ERROR
 
 _WRAPPED = ("best_estimator_", "regressor_")
 """Where a search and a transformed target keep the model that predicts."""
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """`r2` is None if the actual values differ only by rounding."""
+
+    rss: float
+    tss: float
+    ess: float
+    r2: float | None
+    rmse: float
+    mae: float
+    bias: float
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def accuracy_of(actual: Floats, predicted: Floats, weights: Floats | None = None) -> Accuracy:
+    n, errors = len(actual), predicted - actual
+
+    def total(values: Floats) -> float:
+        return float(values.sum() if weights is None else values @ weights / weights.mean())
+
+    deviations = actual - actual[0]  # which keeps the digits of the mean
+    deviations -= (shift := total(deviations) / n)
+    rss, tss, ess = (total(np.square(each)) for each in (errors, deviations, deviations + errors))
+    is_constant = metrics.rmse(tss, n) <= 4 * EPSILON * abs(actual[0] + shift)
+    if not np.isfinite([rss, tss, ess, 0 if is_constant else rss / tss * n]).all():
+        raise out_of_range()
+    r2 = None if is_constant else metrics.r2(rss, tss)
+    return Accuracy(
+        rss, tss, ess, r2, metrics.rmse(rss, n), total(abs(errors)) / n, total(errors) / n
+    )
 
 
 def r2_score(

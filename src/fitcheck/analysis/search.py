@@ -8,8 +8,7 @@ from fitcheck import metrics
 from fitcheck.analysis.advice.doubts import in_context
 from fitcheck.analysis.advice.notes import choice_notes, model_notes
 from fitcheck.analysis.results.comparison import FIGURES, ModelSet, best_by, judged_by, nested_tests
-from fitcheck.analysis.results.estimate import estimates_of
-from fitcheck.analysis.results.models import Model
+from fitcheck.analysis.results.models import Model, estimates_of
 from fitcheck.analysis.results.result import NOT_IN_JSON
 from fitcheck.analysis.results.validation import fold_count, validate
 from fitcheck.analysis.results.verdicts import figures_of, in_detail
@@ -42,7 +41,6 @@ class Search(ModelSet):
     exact: bool
     runners_up: tuple[Model, ...]
     finalists: tuple[str, ...]
-    finalist_names: tuple[str, ...] = field(metadata=NOT_IN_JSON, repr=False)
     lists_top: bool = field(default=False, metadata=NOT_IN_JSON, repr=False)
 
     def unasked(self) -> Collection[str]:
@@ -127,8 +125,7 @@ def _result(study: Study, wanted: subsets.Query, whole: Fit, top: int, seconds: 
         by=wanted.by,
         exact=found.is_exact,
         runners_up=runners_up,
-        finalists=tuple(_as_arguments(list(finalists.values()))),
-        finalist_names=tuple(finalists),
+        finalists=tuple(f"{name}={as_typed(each.features)}" for name, each in finalists.items()),
     )
 
 
@@ -190,18 +187,6 @@ def _runners_up(
             distinct.setdefault((model.df_model, f"{model.rss:.9e}"), model)
     # Folds rate the choosing of so many features, which says nothing of a runner-up.
     return tuple(replace(model, cv_r2=None) for model in distinct.values() if model is not leader)
-
-
-def _as_arguments(models: Sequence[Model]) -> Iterator[str]:
-    """Each model in full, or as a change to the one before where that is much shorter."""
-    before: Sequence[str] = ()
-    for model in models:
-        added = [name for name in model.features if name not in before]
-        dropped = [f"-{name}" for name in before if name not in model.features]
-        whole, change = as_typed(model.features), as_typed(added + dropped)
-        change = f"+{change}" if added else change
-        yield f"{model.name}={change if 2 * len(change) < len(whole) else whole}"
-        before = model.features
 
 
 def _with_cp(model: Model, full: Fit) -> Model:

@@ -6,17 +6,7 @@ import typer
 
 import fitcheck
 from fitcheck.cli.arguments import Command, Group
-from fitcheck.cli.commands.adjust import adjust
-from fitcheck.cli.commands.columns import columns
-from fitcheck.cli.commands.compare import compare
-from fitcheck.cli.commands.curve import curve
-from fitcheck.cli.commands.diagnose import diagnose
-from fitcheck.cli.commands.explain import explain
-from fitcheck.cli.commands.predict import predict
-from fitcheck.cli.commands.score import score
-from fitcheck.cli.commands.search import search
-
-COMMANDS = (compare, diagnose, explain, predict, search, curve, score, adjust, columns)
+from fitcheck.cli.commands import COMMANDS
 
 app = typer.Typer(
     name="fitcheck",

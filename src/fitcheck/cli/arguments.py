@@ -1,21 +1,24 @@
-"""Where fitcheck's command line differs from typer's: lists of values, grouped help, no repeats."""
+"""Where fitcheck's command line differs from typer's: lists, grouped help, and first steps."""
 
 import os
 import re
+import shlex
 from collections import Counter, defaultdict
 from typing import Any
 
 from typer.core import TyperCommand, TyperGroup
 
-from fitcheck.cli.first_command import lacks_target
+import fitcheck
 from fitcheck.cli.streams import encodable
 from fitcheck.errors import FitcheckError
+from fitcheck.notes import listed
 
 _ONLY_ONCE = {"target", "features", "actual", "weights", "time", "test", "new"}
 """If the last of these won, the result would quietly be another one."""
 _GREEDY = {"--models", "-m", "--predicted", "-p"}
 _LISTS = {"--models", "-m", "--features", "-f", "--keep", "--set"}
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".gz")
+_OUTCOME = re.compile(r"y|target|outcome|response|sales|revenue|price|wage|salary", re.IGNORECASE)
 
 
 class Command(TyperCommand):
@@ -120,3 +123,13 @@ def regrouped(args: list[str], with_value: set[str]) -> list[str]:
 
 def _is_path(word: str) -> bool:
     return (os.path.exists(word) and not os.path.isdir(word)) or word.lower().endswith(_SUFFIXES)
+
+
+def lacks_target(problem: str, command: str, file: str) -> FitcheckError:
+    """With the file's own columns, if it can be read."""
+    columns = fitcheck.columns(file).columns
+    names = [each.name for each in columns if each.type == "number" and each.usable]
+    target = next(filter(_OUTCOME.fullmatch, names), names[0] if names else "COLUMN")
+    line = shlex.join(["fitcheck", command, file, "--target", target])
+    choices = f"Its columns of numbers are {listed(names, 20)}." if names else ""
+    return FitcheckError(f"{problem} {choices}".strip(), f"For example: {line}")

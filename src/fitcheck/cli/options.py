@@ -15,8 +15,7 @@ File = Annotated[
     Argument(metavar="FILE", help="A CSV, Excel, Parquet or Stata file, or - for standard input."),
 ]
 Target = Annotated[
-    str,
-    Option("--target", "-t", metavar="COLUMN", help="What to explain: y, log(y) or a/b."),
+    str, Option("--target", "-t", metavar="COLUMN", help="What to explain: y, log(y) or a/b.")
 ]
 Features = Annotated[
     str, Option("--features", "-f", metavar="A,B,C", help="The features. '.' is every usable one.")

@@ -1,9 +1,12 @@
-"""Where a report goes, and in which format."""
+"""Where a report goes, in which format, and how a file is replaced so that nothing is lost."""
 
 import os
 import shlex
+import shutil
+import signal
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -11,7 +14,6 @@ from typing import Any, TypeVar
 
 import fitcheck
 from fitcheck.analysis.results.result import Result
-from fitcheck.cli.files import check_destination, write_all
 from fitcheck.cli.streams import say, write_document
 from fitcheck.errors import FitcheckError, whole_number
 from fitcheck.notes import listed
@@ -121,3 +123,70 @@ def _by_extension(option: str, path: Path, known: Mapping[str, str]) -> str:
         hint += ", or give --format." if known is _FORMATS else "."
         raise FitcheckError(f"{option} {path} has no known extension.", hint)
     return known[path.suffix.lower()]
+
+
+def check_destination(path: Path, sources: Iterable[str]) -> None:
+    if os.path.isdir(path):
+        raise FitcheckError(f"{path} is a folder.", "Give the name of a file.")
+    if not os.path.isdir(path.parent):
+        raise FitcheckError(f"There is no folder {path.parent}.", "Create it, or choose another.")
+    for source in sources:
+        with suppress(OSError):
+            read = os.fstat(0) if source == "-" else os.stat(os.path.expanduser(source))
+            if path.is_file() and os.path.samestat(path.stat(), read):
+                raise FitcheckError(f"{path} is the input file.", "Write to another path.")
+
+
+def write_all(files: Mapping[Path, Iterable[bytes]]) -> None:
+    """Replace each file in one step, once all of them are safely on disk."""
+    drafts = {}
+    try:
+        with ExitStack() as cleanup:
+            _clean_up_on_signals(cleanup)
+            for path, content in files.items():
+                if (stream := _as_stream(path)) is not None:
+                    _append(stream, content)
+                    continue
+                real = path.resolve()
+                drafts[real] = draft = real.with_name(f".fitcheck-{os.urandom(6).hex()}")
+                cleanup.callback(draft.unlink, missing_ok=True)
+                draft.touch(0o600 if real.exists() else 0o666, exist_ok=False)
+                _append(draft, content)
+                if real.exists():
+                    shutil.copymode(real, draft)
+            for path, draft in drafts.items():
+                draft.replace(path)
+    except OSError as error:
+        raise FitcheckError(
+            f"Cannot write {path}: {error.strerror}.", "Choose another path."
+        ) from None
+
+
+def _clean_up_on_signals(cleanup: ExitStack) -> None:
+    """These would end the process at once, and leave a draft behind."""
+
+    def stop(number: int, _: object) -> None:
+        cleanup.close()
+        signal.raise_signal(number)
+
+    for name in ("SIGTERM", "SIGHUP", "SIGPIPE"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, stop)
+            cleanup.callback(signal.signal, number, signal.SIG_DFL)
+
+
+def _as_stream(path: Path) -> Path | int | None:
+    """What to append to, if the path is a device, a pipe or an open file such as /dev/stdout."""
+    if not path.exists():
+        return None
+    is_numbered = path.parent.resolve().name == "fd" and path.name.isdecimal()
+    for descriptor in [int(path.name)] if is_numbered else [1, 2]:
+        with suppress(OSError):
+            if os.path.samestat(path.stat(), os.fstat(descriptor)):
+                return os.dup(descriptor)
+    return None if path.is_file() else path
+
+
+def _append(destination: Path | int, content: Iterable[bytes]) -> None:
+    with open(destination, "ab") as file:
+        file.writelines(content)

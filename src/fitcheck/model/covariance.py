@@ -159,12 +159,11 @@ def _newey_west(fit: Fit, residuals: Floats, order: Part, lags: int) -> Floats:
 
 def _clustered(fit: Fit, residuals: Floats, errors: Errors) -> Covariance:
     """Two ways count the rows that share both twice (Cameron, Gelbach and Miller)."""
-    middle = sum(_meat_by(fit, residuals, codes, errors.lags) for codes in errors.groups)
+    middle = np.sum([_meat_by(fit, residuals, codes, errors.lags) for codes in errors.groups], 0)
     if len(errors.groups) > 1:
         middle -= _meat_by(fit, residuals, combinations_of(errors.groups)[0], 0)
-    middle = middle * (
-        np.max(middle) > NO_VARIANCE * fit.variance
-    )  # or each cluster has its own fit
+    if np.max(middle) < NO_VARIANCE * fit.variance:  # each cluster has a fit of its own
+        middle *= 0
     count, df_resid = errors.group_count, fit.df_resid + _nested_df(fit, errors.groups)
     return Covariance(count / (count - 1) * (fit.qr.n - 1) / max(df_resid, 1) * middle, count - 1)
 

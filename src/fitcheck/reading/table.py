@@ -33,7 +33,7 @@ from fitcheck.reading.names import Names
 from fitcheck.reading.options import Settings
 from fitcheck.reading.source import Row, Source, left_out
 from fitcheck.reading.text.delimited import Delimited
-from fitcheck.reading.totals.names import Naming
+from fitcheck.reading.totals.proof import Naming
 from fitcheck.reading.totals.search import TotalsSearch
 from fitcheck.threads import ordered_map
 

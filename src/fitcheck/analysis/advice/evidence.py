@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fitcheck.analysis.results.estimate import Estimate, estimates_of
-from fitcheck.analysis.results.models import Retry
+from fitcheck.analysis.results.models import Estimate, Retry, estimates_of
 from fitcheck.analysis.study.options import checked
 from fitcheck.analysis.study.plan import Request, plan_for
 from fitcheck.analysis.study.study import Study, studied

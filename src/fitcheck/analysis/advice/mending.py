@@ -9,8 +9,14 @@ from fitcheck import metrics
 from fitcheck.analysis.advice.candidates import Candidate, rated_candidates, with_terms
 from fitcheck.analysis.advice.evidence import STRONG, Evidence
 from fitcheck.analysis.advice.time_order import drifts
-from fitcheck.analysis.results.estimate import Estimate, estimates_of
-from fitcheck.analysis.results.models import NOTICEABLE, SIGNIFICANCE, Doubt, Effect
+from fitcheck.analysis.results.models import (
+    NOTICEABLE,
+    SIGNIFICANCE,
+    Doubt,
+    Effect,
+    Estimate,
+    estimates_of,
+)
 from fitcheck.analysis.results.result import NOT_IN_JSON
 from fitcheck.errors import FitcheckError
 from fitcheck.model.covariance import f_p_value

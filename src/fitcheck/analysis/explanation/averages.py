@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fitcheck.analysis.results.estimate import Estimate
+from fitcheck.analysis.results.models import Estimate
 from fitcheck.analysis.study.recipe import remade
 from fitcheck.analysis.study.study import Study
 from fitcheck.arrays import Floats, Ints

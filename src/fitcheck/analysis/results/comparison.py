@@ -4,8 +4,13 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from fitcheck.analysis.results.estimate import Estimate, estimates_of
-from fitcheck.analysis.results.models import NOTICEABLE, Model, is_significant
+from fitcheck.analysis.results.models import (
+    NOTICEABLE,
+    Estimate,
+    Model,
+    estimates_of,
+    is_significant,
+)
 from fitcheck.analysis.results.result import NOT_IN_JSON, Result, plain
 from fitcheck.analysis.results.validation import TestRows
 from fitcheck.analysis.study.selection import RowCounts

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fitcheck import metrics
-from fitcheck.analysis.accuracy import accuracy_of
+from fitcheck.analysis.scorers import accuracy_of
 from fitcheck.analysis.study.study import Study
 from fitcheck.model.fit import Fit, fits_of
 from fitcheck.model.frame import Frame

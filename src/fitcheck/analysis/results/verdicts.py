@@ -8,13 +8,14 @@ from fitcheck import metrics
 from fitcheck.analysis.advice.doubts import in_context, with_doubts
 from fitcheck.analysis.advice.evidence import Evidence
 from fitcheck.analysis.advice.mending import Mended
-from fitcheck.analysis.results.estimate import Estimate, estimates_of
 from fitcheck.analysis.results.models import (
     Effect,
+    Estimate,
     JointTest,
     Model,
     Step,
     Verdict,
+    estimates_of,
     is_significant,
     lowers_adjusted_r2,
 )

@@ -11,8 +11,7 @@ from fitcheck.errors import FitcheckError
 from fitcheck.model.terms.term import Variable
 from fitcheck.notes import Note, counted, listed, quoted
 from fitcheck.reading.inference import PLAIN_DATES
-from fitcheck.reading.questions import far_codes
-from fitcheck.reading.remarks import label_notes, reading_notes
+from fitcheck.reading.questions import far_codes, label_notes, reading_notes
 
 _MANY_LOST = 0.1
 

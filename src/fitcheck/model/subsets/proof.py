@@ -16,8 +16,7 @@ from itertools import groupby
 import numpy as np
 
 from fitcheck.arrays import Floats, Ints, Mask
-from fitcheck.model.subsets.ranking import Ranking
-from fitcheck.model.subsets.space import NO_BOUND
+from fitcheck.model.subsets.ranking import NO_BOUND, Ranking
 from fitcheck.tolerances import NO_PIVOT
 
 _BATCH_CELLS = 2**16

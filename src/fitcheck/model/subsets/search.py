@@ -13,8 +13,7 @@ from fitcheck.model.covariance import f_p_value
 from fitcheck.model.fit import Fit, fit_of
 from fitcheck.model.qr import QR
 from fitcheck.model.subsets.proof import prove
-from fitcheck.model.subsets.ranking import Criterion, Entry, Members, Ranking
-from fitcheck.model.subsets.space import Space
+from fitcheck.model.subsets.ranking import Criterion, Entry, Members, Ranking, Space
 from fitcheck.model.terms.term import Term, with_parts
 from fitcheck.notes import listed
 from fitcheck.tolerances import RIDGE

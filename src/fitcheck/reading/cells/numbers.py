@@ -10,13 +10,7 @@ import pyarrow.compute as pc
 
 from fitcheck.arrays import Floats, Ints
 from fitcheck.reading.cells.gaps import missing_among_numbers
-from fitcheck.reading.cells.shapes import (
-    Strings,
-    Texts,
-    bounds_of,
-    octets_of,
-    shape_of,
-)
+from fitcheck.reading.cells.shapes import Strings, Texts, bounds_of, octets_of, shape_of
 
 LARGEST_EXACT = 2.0**53
 OTHER_MARK = {".": ",", ",": "."}

@@ -36,11 +36,7 @@ class Delimited:
     index_columns: Collection[int] = ()
 
     def __init__(
-        self,
-        stream: IO[bytes],
-        copy_of: CopyOf,
-        settings: Settings,
-        wanted: Sequence[str],
+        self, stream: IO[bytes], copy_of: CopyOf, settings: Settings, wanted: Sequence[str]
     ) -> None:
         head = stream.read(decoding.HEAD_BYTES)
         self._settings, self._raw_sample = settings, head[:SAMPLE_BYTES]

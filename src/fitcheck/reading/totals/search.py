@@ -19,8 +19,16 @@ from fitcheck.reading.column import Column, Places
 from fitcheck.reading.inference import is_text, texts_of
 from fitcheck.reading.options import line_range
 from fitcheck.reading.source import CLOSING_ROWS, Row, Source
-from fitcheck.reading.totals.names import Name, Naming, label_of, name_in
-from fitcheck.reading.totals.proof import Proof, Stretch, Suspect, Verdict
+from fitcheck.reading.totals.proof import (
+    Name,
+    Naming,
+    Proof,
+    Stretch,
+    Suspect,
+    Verdict,
+    label_of,
+    name_in,
+)
 
 Figures = Callable[[Ints, Sequence[int]], Floats]
 """The numbers of some rows, with a row for each of some columns."""

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fitcheck.analysis.predict import Predictions
-from fitcheck.analysis.prediction.rows import is_figure
+from fitcheck.analysis.prediction import is_figure
 from fitcheck.analysis.results.result import SCHEMA, plain
 from fitcheck.report.formats.data import csv_lines, is_formula, safe_text
 from fitcheck.report.text import inert

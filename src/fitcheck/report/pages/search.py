@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fitcheck.analysis.results.comparison import better_on_new_rows
+from fitcheck.analysis.results.comparison import best_by
 from fitcheck.analysis.results.models import Model
 from fitcheck.analysis.search import Search
 from fitcheck.notes import Note, counted, listed
@@ -42,17 +42,16 @@ def report(result: Search) -> Report:
 
 
 def _shown(result: Search) -> Sequence[Model]:
-    """Of a long list, the smallest models, those near the best, and the finalists."""
+    """Of a long list, the smallest models, those near the best, and the best by other figures."""
     models, best = result.models, result.best_model
     if len(models) <= _MOST_SIZES:
         return models
-    winner = better_on_new_rows(best, models)
-    named = {*result.finalist_names, winner.name if winner else None}
+    others = [best_by(figure, models) for figure in ("bic", "cv_r2", "test_r2")]
     near = models.index(best) if best else 0
     return [
         model
         for place, model in enumerate(models)
-        if place < _FIRST_SIZES or abs(place - near) <= 2 or model.name in named
+        if place < _FIRST_SIZES or abs(place - near) <= 2 or model in others
     ]
 
 
