@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from fitcheck.analysis.scorers import adjusted_r2_score, adjusted_r2_scorer, r2_score
     from fitcheck.analysis.search import search
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "FitcheckError",
     "adjust",

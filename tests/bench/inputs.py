@@ -23,6 +23,12 @@ def standard(random, rows, features=20, labels=REGIONS):
     ).round(5)
 
 
+def curved(random, rows):
+    """With a curve and products for the doubts to find, as real data has."""
+    frame = standard(random, rows)
+    return frame.eval("y = y + x0**2 / 4 + x1 * x2 / 3 + x3 * x7 / 5 + x8 * x9 / 9").round(5)
+
+
 def messy(random, rows):
     """With integers, gaps, and labels that need quotes."""
     frame = standard(random, rows, labels=np.char.add(REGIONS, ", inland"))
@@ -89,6 +95,7 @@ FILES = {
     "1m.csv": (1_000_000, standard),
     "2m.csv": (2_000_000, standard),
     "20m.csv": (20_000_000, standard),
+    "curved.csv": (2_000_000, curved),
     "messy.csv": (2_000_000, messy),
     "quoted.csv": (2_000_000, standard),
     "dated.csv": (2_000_000, dated),

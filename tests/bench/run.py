@@ -111,6 +111,10 @@ def jobs():
         ),
         {"statsmodels": f"{peer('predict', '2m.csv', first(20, 'g'))} >/dev/null"},
     )
+    model = first(20, "g")
+    explain = ours("explain", "2m.csv", f"--target y --features {model}")
+    yield "explain", explain, {"plain compare": compare("2m.csv", model)}
+    yield "real structure", compare("curved.csv"), plain
     few = {"plain compare": compare("100labels.csv", ".")}
     yield "--cv 1000, 100 labels", compare("100labels.csv", ".", "--cv 1000"), few
     wide = {"plain compare": compare("1990.csv", ".")}

@@ -71,10 +71,8 @@ def predict(
         notes = [*model_notes(study, [model]), *study.notes]
         new_notes: list[Note] = []
         if new is None:
-            figures, looks = (
-                figures_for(study, estimate.fit, study.made),
-                looks_of(study, study.made),
-            )
+            figures = figures_for(study, estimate.fit, study.made)
+            looks = looks_of(study, study.made)
             del study, estimate, estimates  # their columns make room for the file's own cells
             rows = PredictedRows.of(figures, looks, reader)
         else:

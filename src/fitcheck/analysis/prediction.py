@@ -161,28 +161,23 @@ def looks_of(study: Study, made: Made) -> Looks:
     marks = (column.reading.decimal for column in table.columns.values() if column.count)
     looks = Looks(shown, next(marks, ".") if table.places.is_text else ".", _fillable(made))
     time = study.structure.time if study.structure.is_one_series else None
-    if time and time.expression.operation == "column" and (axis := table.columns.get(time.column)):
+    axis = table.columns.get(time.column) if time and not time.expression.arguments else None
+    if time and axis and axis.count and not axis.problem:
         past = study.frame.take(study.structure.order).take(slice(-_HISTORY, None))
-        actual = (inverse_of(target.expression) or AS_IT_IS).value(past.of(target))
-        history = None if made is study.made else (past.of(time), actual)
-        return (
-            replace(looks, axis=axis, history=history) if axis.count and not axis.problem else looks
-        )
-    has_line = len(inputs) == 1 and not any(
-        made.columns[v].is_categorical for v in made.recipe.features
-    )
-    return replace(looks, axis=inputs[0]) if has_line and not made.recipe.has_lags else looks
+        history = past.of(time), _inverse(study).value(past.of(target))
+        return replace(looks, axis=axis, history=None if made is study.made else history)
+    has_labels = any(made.columns[each].is_categorical for each in made.recipe.features)
+    has_line = len(inputs) == 1 and not (has_labels or made.recipe.has_lags)
+    return replace(looks, axis=inputs[0]) if has_line else looks
 
 
 def _fillable(made: Made) -> int:
-    gaps = {
-        each: np.isnan(made.columns[each].values)
-        for each in made.recipe.features
-        if made.columns[each].gaps
-    }
-    others = replace(made.recipe, fills_gaps=True).filled
-    lost = np.any([rows for each, rows in gaps.items() if each not in others], axis=0)
-    return 0 if made.recipe.fills_gaps else int((np.any(list(gaps.values()), axis=0) & ~lost).sum())
+    """The rows with a gap, but none in a lag."""
+    has_gap, has_no_past = np.zeros((2, len(made.table)), bool)
+    for variable in (each for each in made.recipe.features if made.columns[each].gaps):
+        rows = has_no_past if variable.expression.has_lag else has_gap
+        rows |= np.isnan(made.columns[variable].values)
+    return 0 if made.recipe.fills_gaps else int((has_gap & ~has_no_past).sum())
 
 
 def _as_numbers(cells: pd.Series) -> pd.Series:
@@ -223,10 +218,10 @@ def figures_for(study: Study, fit: Fit, made: Made) -> pd.DataFrame:
     actual = frame.of(recipe.target)
     no_target = replace(frame.columns[recipe.target], values=np.broadcast_to(0.0, count))
     design = fit.qr.design.on(frame.with_columns({recipe.target: no_target}).take(is_complete))
-    predicted, distance = np.full(count, np.nan), np.full(count, np.nan)
+    predicted, variances = np.full(count, np.nan), np.full(count, np.nan)
     spread, df = (None, fit.df_resid) if made is study.made else _with_memory(study, fit)
-    predicted[is_complete], distance[is_complete] = fit.predict(design, spread)
-    variances = (distance + 1 / _weights(study, made)) * (fit.rss / max(df, 1))
+    predicted[is_complete], variances[is_complete] = fit.predict(design, spread)
+    variances = (variances + 1 / _weights(study, made)) * (fit.rss / max(df, 1))
     unseen = {key: design.frame.rows[is_new] for key, is_new in design.unseen()}
     for variables, rows in unseen.items():
         variances[rows] += fit.variance_between(variables) if len(rows) else 0

@@ -98,37 +98,23 @@ class AsWritten:
         found = intervals(fit, covariance, self.inverse, offsets, np.where(self._untold, np.nan, 0))
         fixed = {column for term in fit.fixed_effects for column in fit.columns[term]}
         fixed |= {0} if fit.fixed_effects and fit.qr.intercept else set()
-        return tuple(
-            Coefficient(
-                name,
-                b.estimate,
-                b.se,
-                b.se and b.estimate / b.se,
-                b.p,
-                b.low,
-                b.high,
-                beta,
-                column in fixed,
-            )
-            for column, (name, b, beta) in enumerate(
-                zip(self.names, found, self._betas(found), strict=True)
-            )
-        )
+        rows = []
+        for name, b, beta in zip(self.names, found, self._betas(found), strict=True):
+            t, is_fixed = b.se and b.estimate / b.se, len(rows) in fixed
+            rows.append(Coefficient(name, **vars(b), t=t, beta=beta, is_fixed=is_fixed))
+        return tuple(rows)
 
     @property
     def _untold(self) -> Mask:
         """The slopes that labels make up for, and the mere average of absorbed labels."""
-        fit, triangle = self._fit, self._fit.triangle
-        numbers = fit.qr.design.scaling.keys()
-        are_labels = np.array(
-            [numbers.isdisjoint(term.variables) for term in triangle.terms] + [True]
-        )
-        untold = (
-            fit.is_in_alias & are_labels[triangle.alias_owners[: fit.is_in_alias.shape[1]]]
-        ).any(axis=1)
-        untold &= ~are_labels[triangle.owners[: fit.rank]]
+        fit, triangle, numbers = self._fit, self._fit.triangle, self._fit.qr.design.scaling.keys()
+        owners = [*triangle.terms, INTERCEPT]
+        are_labels = np.array([numbers.isdisjoint(term.variables) for term in owners])
+        of_labels = are_labels[triangle.alias_owners[: fit.is_in_alias.shape[1]]]
+        are_slopes = ~are_labels[triangle.owners[: fit.rank]]
+        untold: Mask = are_slopes & fit.is_in_alias[:, of_labels].any(axis=1)
         untold[: bool(fit.absorbed)] = True
-        return np.asarray(untold)
+        return untold
 
     def _betas(self, found: Sequence[Interval]) -> list[float | None]:
         qr = self._fit.qr

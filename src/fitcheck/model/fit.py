@@ -179,11 +179,8 @@ class Fit:
 
         Wholly redundant terms are taken as gone, so that the terms which they repeat can move.
         """
-        null, along = (
-            self.triangle.null_space[:, self._aliases_left((), False)],
-            shift @ self.to_columns,
-        )
-        size = np.linalg.norm(along)
+        null = self.triangle.null_space[:, self._aliases_left((), False)]
+        size = np.linalg.norm(shift @ self.to_columns)
         return not shift.any() or bool(size and (np.abs(shift @ null) <= NO_OVERLAP * size).all())
 
     def gain(self, directions: Floats) -> float:

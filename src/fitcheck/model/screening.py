@@ -67,10 +67,9 @@ class Screen:
 
     def __init__(self, fit: Fit, residuals: Residuals) -> None:
         self._fit, self._frame = fit, fit.qr.design.frame
-        self._errors, self._rss = (
-            residuals.values * self._frame.root_weights,
-            fit.variance * fit.df_resid,
-        )
+        self._errors, self._rss = residuals.values, fit.variance * fit.df_resid
+        if self._frame.weights:
+            self._errors = self._errors * self._frame.root_weights
         self._sample, counts = _sample(fit, residuals.leverage)
         self._roots = self._frame.root_weights[self._sample] * np.sqrt(counts)
         q = fit.q_rows(self._sample) * np.sqrt(counts)[:, None]

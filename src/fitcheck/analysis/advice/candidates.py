@@ -52,9 +52,8 @@ def rated_candidates(evidence: Evidence, terms: Sequence[Term]) -> tuple[list[Ra
     plain = {term.variables[0]: term for term in terms if _is_one_variable(term)}
     numbers = [term for variable, term in plain.items() if variable in design.scaling]
     singles = [*_of_time(study, terms), *_codes(study, numbers), *_delayed(evidence, numbers)]
-    blocks = (ordered_map if len(study.frame) > _MANY_ROWS else map)(
-        partial(_block_of, study), singles
-    )
+    each_of = ordered_map if len(study.frame) > _MANY_ROWS else map
+    blocks = each_of(partial(_block_of, study), singles)
     made = {each: block for each, block in zip(singles, blocks, strict=True) if block}
     screen = Screen(evidence.fit, evidence.residuals)
     gains = screen.alone(list(made.values()))
@@ -62,12 +61,15 @@ def rated_candidates(evidence: Evidence, terms: Sequence[Term]) -> tuple[list[Ra
     few = {key for key, levels in design.levels.items() if len(levels) <= _MOST_PAIRED_LABELS}
     paired = [each for each in plain if each in design.scaling or (each,) in few]
     for (one, other), share, df in screen.products([_block(study, each) for each in paired]):
-        names = [operand(each) for each in dict.fromkeys([one, other])]
-        text, code = (
-            (":".join(names), "interaction") if one != other else (f"{names[0]}^2", "curve")
-        )
-        rated.append(Rated(Candidate(text, code, (plain[one], plain[other])), share, df))
+        rated.append(Rated(_product(plain[one], plain[other]), share, df))
     return rated, len(paired) * (len(paired) + 1) // 2 + sum(not each.is_of_time for each in made)
+
+
+def _product(one: Term, other: Term) -> Candidate:
+    first, second = operand(one.variables[0]), operand(other.variables[0])
+    if one == other:
+        return Candidate(f"{first}^2", "curve", (one,))
+    return Candidate(f"{first}:{second}", "interaction", (one, other))
 
 
 def with_terms(study: Study, texts: Collection[str]) -> tuple[list[Term], Frame]:

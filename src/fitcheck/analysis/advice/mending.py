@@ -68,6 +68,21 @@ class Mended:
         before = (replace(self, added=dict(pairs[:count])) for count in range(1, len(pairs)))
         return [*before, self] if pairs else []
 
+    @cached_property
+    def shortlist(self) -> tuple[list[Candidate], int]:
+        """The further candidates that may pass, the best first, and how many were looked at."""
+        fit = self.estimate.fit
+        if not fit.rss or fit.df_resid <= _FEWEST_SPARE_ROWS:
+            return [], 0
+        rated, tests = rated_candidates(self.evidence, self.original.estimate.terms)
+        merits = {
+            each: _merit(each, min(share * _SCREEN_MARGIN, 0.999), df, fit, tests)
+            for each, share, df in rated
+            if share * fit.df_resid > 1 and each not in self.added
+        }
+        passing = (each for each in merits if merits[each] < math.inf)
+        return sorted(passing, key=merits.__getitem__), tests
+
     @property
     def features(self) -> list[str]:
         """As they are typed. Labels take the place of their codes."""
@@ -86,31 +101,28 @@ class Mended:
 
 def mended(evidence: Evidence, flagged: Collection[Term]) -> Mended:
     """Flagged features wait for a second turn, or a twin would get credit for a rival's curve."""
-    model = Mended(evidence, evidence.fit.qr, {})
-    shortlist, tests = _shortlist(model)
-    for waiting in [flagged, ()] if flagged else [()]:
-        most = len(model.added) + _MOST_ADDED
-        while len(model.added) < most:
-            ready = [each for each in shortlist if not any(t in waiting for t in each.holds)]
-            if (better := _extended(model, ready[:_SHORTLIST], tests, most)) is model:
-                break
-            model = better
-            if len(model.added) < most or waiting:
-                shortlist, tests = _shortlist(model)
+    model = _after_turn(Mended(evidence, evidence.fit.qr, {}), set(flagged))
+    return _after_turn(model, set()) if flagged else model
+
+
+def _after_turn(model: Mended, barred: set[Term]) -> Mended:
+    """With up to three more additions, none of which holds a barred feature."""
+    most = len(model.added) + _MOST_ADDED
+    while len(model.added) < most:
+        shortlist, tests = model.shortlist
+        allowed = [each for each in shortlist if barred.isdisjoint(each.holds)]
+        if (better := _extended(model, allowed[:_SHORTLIST], tests, most)) is model:
+            break
+        model = better
     return model
 
 
 def additions_of(model: Mended) -> tuple[Addition, ...]:
-    enough = (1 - NOTICEABLE) * model.original.fit.rss
-    return tuple(
-        Addition(
-            each.text,
-            step.estimate.adjusted(),
-            tuple(step.features),
-            step.estimate.fit.rss < enough,
-        )
-        for each, step in zip(model.added, model.steps, strict=True)
-    )
+    enough, found = (1 - NOTICEABLE) * model.original.fit.rss, []
+    for each, step in zip(model.added, model.steps, strict=True):
+        matters = step.estimate.fit.rss < enough
+        found.append(Addition(each.text, step.estimate.adjusted(), tuple(step.features), matters))
+    return tuple(found)
 
 
 def doubts(model: Mended, effects: Mapping[Term, Effect]) -> Iterator[tuple[Term, Doubt]]:
@@ -120,7 +132,7 @@ def doubts(model: Mended, effects: Mapping[Term, Effect]) -> Iterator[tuple[Term
         if not _turns(effect, model.p_of(term)):
             continue
         own_first = sorted(singles, key=lambda each: term not in each.holds)
-        choices = [*map(singles.__getitem__, own_first), *model.steps[1:], model]
+        choices = [*map(singles.__getitem__, own_first), *model.steps[1:]]
         step = next(each for each in choices if _turns(effect, each.p_of(term)))
         if effect.verdict == "flagged" and drifts(step.evidence, *step.together(term)):
             continue
@@ -132,22 +144,6 @@ def doubts(model: Mended, effects: Mapping[Term, Effect]) -> Iterator[tuple[Term
 
 def _turns(effect: Effect, p: float | None) -> bool:
     return p is not None and (p < STRONG if effect.verdict == "flagged" else p > SIGNIFICANCE)
-
-
-def _shortlist(model: Mended) -> tuple[list[Candidate], int]:
-    """The candidates that may pass, the best first, and how many were looked at."""
-    fit = model.estimate.fit
-    if not fit.rss or fit.df_resid <= _FEWEST_SPARE_ROWS:
-        return [], 0
-    rated, tests = rated_candidates(model.evidence, model.original.estimate.terms)
-    merits = {
-        each: _merit(each, min(share * _SCREEN_MARGIN, 0.999), df, fit, tests)
-        for each, share, df in rated
-        if share * fit.df_resid > 1 and each not in model.added
-    }
-    return sorted(
-        (each for each in merits if merits[each] < math.inf), key=merits.__getitem__
-    ), tests
 
 
 def _extended(model: Mended, ready: Sequence[Candidate], tests: int, most: int) -> Mended:
@@ -177,10 +173,7 @@ def _merit(candidate: Candidate, share: float, df: int, fit: Fit, tests: int) ->
     """The change in BIC, or infinity if it could be chance. Time is a suspect in its own right."""
     left, df_resid, n = max(1 - share, 1e-300), fit.df_resid - df, fit.qr.n
     p = f_p_value(metrics.f_statistic(share, df, left, df_resid), df, df_resid)
-    if (
-        p is None
-        or df_resid < _FEWEST_SPARE_ROWS
-        or not p * (1 if candidate.is_of_time else tests) < STRONG
-    ):
+    level = STRONG if candidate.is_of_time else STRONG / tests
+    if p is None or df_resid < _FEWEST_SPARE_ROWS or not p < level:
         return math.inf
     return n * math.log(left) + df * math.log(n)

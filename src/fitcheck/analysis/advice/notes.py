@@ -39,9 +39,7 @@ def choice_notes(
     if other := _better_by("cv_r2", best, models):
         winner, loser = other.name, best.name
         if is_search:
-            winner, loser = (
-                f"choosing {counted(len(m.features), 'feature')}" for m in (other, best)
-            )
+            winner, loser = (f"a search for {len(each.features)}" for each in (other, best))
         yield Note(
             "cv_prefers",
             f"Out of sample, {winner} beats {loser}: its cross-validated R² is "

@@ -37,7 +37,8 @@ def doubts(evidence: Evidence, terms: Sequence[Term]) -> Iterator[tuple[Term, Do
             if not residuals.is_pinned[row]:
                 p = _p_without(evidence, row, along, fit.effects @ directions)
             else:
-                is_its_cell = term.variables[0] in fit.qr.design.scaling and along @ along > 1 / 2
+                is_number = fit.qr.design.scaling.keys() >= set(term.variables)
+                is_its_cell = is_number and along @ along > 1 / 2
                 p = _p_refitted(evidence, row, term) if is_its_cell else 1
             if p < STRONG:
                 message = f"It helps without {study.name_of(row)} ({p_is(p)}): check that row."

@@ -89,10 +89,8 @@ def studied(plan: Plan, made: Made, options: Options) -> Study:
         structure, test_rows, note = _held_out(structure, options.holdout)
         notes.append(note)
     filling = Filling.of(structure.frame, made.recipe.filled)
-    structure, plan = (
-        replace(structure, frame=filling.filled(structure.frame)),
-        plan.marked(filling),
-    )
+    structure = replace(structure, frame=filling.filled(structure.frame))
+    plan = plan.marked(filling)
     errors = _errors(options, structure)
     notes += [*_filling_notes(filling), *_cluster_notes(structure, options, errors)]
     notes += [*notes_on_reading(made), *plan.notes, *selection.notes]

@@ -20,6 +20,8 @@ _PREFIX = re.compile(r"[-+(]|not\b(?=\s*[^\s,)])", re.IGNORECASE)
 _CALL = re.compile(r"([^\W\d][\w.]*)\s*(?=\()")
 _NUMBER = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?", re.IGNORECASE)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?")
+_IN_A_FORMULA = re.compile(r"-?(?:[^-+(]|\((?:[^()]|\([^()]*\))*\))+")
+"""A term: up to the next + or - outside parentheses."""
 _QUOTED = re.compile(r"""`(?:[^`]|``)*`|"(?:[^"]|"")*"|'(?:[^']|'')*'""")
 
 
@@ -100,10 +102,7 @@ def _as_formula(text: str) -> FitcheckError:
     """The same model as R's or statsmodels' formula, as it is typed here."""
     target, _, right = (side.strip() for side in text.replace("np.", "").partition("~"))
     right = re.sub(r"\b(?:as\.factor|factor|C)\(", "cat(", re.sub(r"\bI\(", "(", right))
-    terms = [
-        each.strip("+ ").replace(" ", "")
-        for each in re.findall(r"-?(?:[^-+(]|\((?:[^()]|\([^()]*\))*\))+", right)
-    ]
+    terms = _IN_A_FORMULA.findall(re.sub(rf"\s*([{_SIGNS}])\s*", r"\1", right))
     features = ",".join(each for each in terms if each not in ("", "0", "-1"))
     options = " --no-intercept" * bool({"0", "-1"} & set(terms))
     call = shlex.join(["--target", target or "y", "--models", features]) + options

@@ -126,14 +126,9 @@ def _doubts(result: Diagnosis) -> Grid:
 
 
 def _coefficients(result: Diagnosis) -> Grid:
-    rows, many = (
-        [row for row in result.coefficients if not row.is_fixed],
-        result.model.fixed_effects,
-    )
-    pairs = (
-        f"{name} from {label}" for name, label in result.references.items() if name not in many
-    )
-    references = listed(pairs, 20)
+    rows = [row for row in result.coefficients if not row.is_fixed]
+    many, labels = result.model.fixed_effects, result.references
+    references = listed((f"{name} from {labels[name]}" for name in labels if name not in many), 20)
     captions = [f"Labels are measured from a reference: {references}."] if references else []
     captions += [f"With an effect for each label of {listed(many)}."] if many else []
     return Grid(
