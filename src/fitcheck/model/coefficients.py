@@ -98,7 +98,7 @@ class AsWritten:
         found = intervals(fit, covariance, self.inverse, offsets, np.where(self._untold, np.nan, 0))
         fixed = {column for term in fit.fixed_effects for column in fit.columns[term]}
         fixed |= {0} if fit.fixed_effects and fit.qr.intercept else set()
-        rows = []
+        rows: list[Coefficient] = []
         for name, b, beta in zip(self.names, found, self._betas(found), strict=True):
             t, is_fixed = b.se and b.estimate / b.se, len(rows) in fixed
             rows.append(Coefficient(name, **vars(b), t=t, beta=beta, is_fixed=is_fixed))
