@@ -30,7 +30,7 @@ def test_a_limited_stdout(encoding, call):
         (["--help"], {"numpy", "pandas", "statsmodels"}),
         (EVERY_COMMAND[5], {"numpy", "pandas", "statsmodels"}),
         (EVERY_COMMAND[0], {"statsmodels", "scipy.stats", "matplotlib", "plotext", "jinja2"}),
-        ([*EVERY_COMMAND[2], "--json"], {"rich", "numpy.f2py.f2py2e"}),
+        ([*EVERY_COMMAND[2], "--json"], {"rich"}),
     ],
 )
 def test_only_what_is_needed_is_imported(call, unwanted):

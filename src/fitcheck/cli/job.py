@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from fitcheck import progress
 from fitcheck.cli.options import for_analysis
-from fitcheck.cli.startup import defer_numpy_tools, tune_memory
+from fitcheck.cli.startup import tune_memory
 from fitcheck.errors import FitcheckError
 
 if TYPE_CHECKING:
@@ -34,7 +34,6 @@ class Job:
                 "Standard input can be only one of the two files.", "Name the other."
             )
         self.deliver, self._options = Output(options, sources).deliver, for_analysis(options)
-        defer_numpy_tools()
 
     def run(self, analysis: Callable[..., R], *arguments: Any, **own: Any) -> R:
         tune_memory()

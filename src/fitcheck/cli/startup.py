@@ -4,9 +4,7 @@ import gc
 import os
 import signal
 import sys
-from importlib import import_module, util
 
-_NUMPY_TOOLS = ("ctypeslib", "f2py", "fft", "polynomial", "testing")
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
@@ -17,17 +15,6 @@ def tune_process() -> None:
     gc.set_threshold(0)  # imports make many objects and no garbage
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-
-
-def defer_numpy_tools() -> None:
-    """Load these on first use. SciPy looks up every name in NumPy, which would import them."""
-    for tool in _NUMPY_TOOLS:
-        spec = None if (name := f"numpy.{tool}") in sys.modules else util.find_spec(name)
-        if spec and spec.loader:
-            spec.loader = util.LazyLoader(spec.loader)
-            module = sys.modules[name] = util.module_from_spec(spec)
-            spec.loader.exec_module(module)
-            setattr(import_module("numpy"), tool, module)
 
 
 def tune_memory() -> None:
