@@ -178,4 +178,5 @@ def _about_mean(factor: Factor, values: Floats) -> Effects:
 
 
 def _with_zeros(values: Floats) -> Floats:
-    return np.concatenate([values, np.zeros_like(values[:1])])
+    """Stored by rows, or each `take` of some would first copy them all."""
+    return np.ascontiguousarray(np.concatenate([values, np.zeros_like(values[:1])]))

@@ -311,7 +311,7 @@ def _residuals(fits: Sequence[Fit], with_meat: bool) -> tuple[Sequence[Floats], 
     starts = dict(zip(widest, ends[len(fits) - 1 :], strict=False))
     values, leverages = ([np.empty(fit.qr.n) for fit in fits] for _ in range(2))
     design = fits[0].qr.design
-    of_labels = np.zeros(fits[0].qr.n)
+    of_labels = np.empty(len(values[0])) if design.absorbed else np.broadcast_to(0, len(values[0]))
 
     def meats(part: slice, rows: Floats) -> list[Floats]:
         found: list[Floats] = []
@@ -324,11 +324,9 @@ def _residuals(fits: Sequence[Fit], with_meat: bool) -> tuple[Sequence[Floats], 
             values[number][part] = rows[number]
             leverage = leverages[number][part]
             np.add(np.ones(fit.rank) @ np.square(q, out=own), of_labels[part], out=leverage)
-            scores = (
-                np.multiply(q, loo_errors(rows[number], leverage), out=own)
-                if with_meat
-                else q[:, :0]
-            )
+            scores = q[:, :0]
+            if with_meat:
+                scores = np.multiply(q, loo_errors(rows[number], leverage), out=own)
             found.append(scores @ scores.T)
         return found
 

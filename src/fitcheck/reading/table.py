@@ -42,7 +42,7 @@ Data: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 _HEAD_CELLS, _HEAD_ROWS = 10_000, (25, 200)
 _MOST_HEADER_ROWS, _FEWEST_ROWS = 4, 3
 _MOST_VOTES = 30
-_MANY_ROWS, _DRAWN_ROWS = 20_000, 1_500
+_MANY_ROWS, _DRAWN_ROWS = 50_000, 1_500
 FEWEST_GROUPS = 8
 
 
@@ -170,18 +170,16 @@ class Reader:
         notes = [*self._left_out("units row", units_rows), *self._left_out("total row", totals)]
         if skip := self._settings.skip:
             notes.append(Note("skipped_lines", f"Left out lines {skip}, as asked."))
-        places = self._places.take(rows)
-        own_notes = tuple(source.notes())
         return Table(
-            self.name,
-            self.names,
-            columns,
-            places,
-            own_notes,
-            tuple(notes),
-            source.index_columns,
-            self._path,
-            self._original,
+            name=self.name,
+            names=self.names,
+            columns=columns,
+            places=self._places.take(rows),
+            source_notes=tuple(source.notes()),
+            left_out=tuple(notes),
+            index_columns=source.index_columns,
+            path=self._path,
+            original=self._original,
         )
 
     def _columns(
@@ -240,10 +238,9 @@ class Reader:
         if self.source.delimiter is None:
             return None
         first_cells = list(self._first_cells(positions[:_MOST_VOTES]))
-        is_usual = self.source.delimiter == "," and any(
-            "?." in _marks(each) for each in first_cells
-        )
-        return self._mark_in(first_cells) or ("." if is_usual else None)
+        if (mark := self._mark_in(first_cells)) or self.source.delimiter != ",":
+            return mark
+        return "." if any("?." in _marks(each) for each in first_cells) else None
 
     def _mark_in(self, columns: Iterable[Texts]) -> str | None:
         """The decimal mark that most columns show first. Others may settle what they leave open."""

@@ -51,7 +51,7 @@ def in_detail(
     for each, residuals in zip(chosen, residuals_of([each.fit for each in chosen]), strict=True):
         mends = not only or each.name == only.name
         evidence = Evidence(study, each, residuals)
-        found[each.name], _ = _detailed(found[each.name], evidence, jackknife, mends)
+        found[each.name] = _detailed(found[each.name], evidence, jackknife, mends)[0]
     return tuple(found.values())
 
 

@@ -10,8 +10,8 @@ from fitcheck.reading.names import caseless, tidy
 _SPREADSHEET_ERROR = r"#n/?[abdv]|#[\w/¡¿]+[!?]|err:\d+"
 _ANYWHERE = re.compile(rf"|na|n/a|nan|null|<na>|\\n|\((null|blank)\)|{_SPREADSHEET_ERROR}")
 _AMONG_NUMBERS = re.compile(r"none|nat|n\.a\.?|(?!.*[∞\ufdd0])[\W_]*")
-USUAL_GAPS = ("", "NA", "N/A", "#N/A", "NULL", "null", "None", "?", "-", ".")
-"""Some spellings among numbers, for a parser that takes only a list."""
+USUAL_GAPS = ("", "NA", "N/A", "#N/A", "NULL", "null", "None", "?", ".")
+"""Some spellings among numbers, for a parser that takes only a list. "-" would slow it down."""
 _NAMES = {"Na", "Nan"}
 
 
