@@ -45,10 +45,10 @@ def check_memory(rows: int, columns: int, text_bytes: float = 0) -> None:
     needed = rows * (columns * _BYTES_PER_CELL + _BYTES_PER_ROW) + text_bytes
     if needed < _SMALL_JOB or needed < (free := _free_memory() - _BYTES_PER_JOB):
         return
-    size = f"{counted(columns, 'column')} of " * bool(columns) + f"about {_rounded(rows):,} rows"
+    width = f"{counted(columns, 'column')} of " if columns else ""
     fitting = _rounded(max(0.7 * rows * free / needed, 100))
     raise FitcheckError(
-        f"There is not enough memory: {size} need "
+        f"There is not enough memory: {width}about {_rounded(rows):,} rows need "
         f"{(needed + _BYTES_PER_JOB) / 1e6:,.0f} MB, and {(free + _BYTES_PER_JOB) / 1e6:,.0f} MB "
         "are free.",
         f"Name fewer columns. Or give --skip-lines {fitting}- to use the first rows only.",

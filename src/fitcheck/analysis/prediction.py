@@ -226,11 +226,9 @@ def figures_for(study: Study, fit: Fit, made: Made) -> pd.DataFrame:
     for variables, rows in unseen.items():
         variances[rows] += fit.variance_between(variables) if len(rows) else 0
     reach = stdtrit(fit.df_resid, (1 + CONFIDENCE) / 2) * np.sqrt(variances)
-    figures = {"predicted": in_own_units(study, fit, predicted)}
-    figures["low"], figures["high"] = map(
-        _inverse(study).value, (predicted - reach, predicted + reach)
-    )
-    figures["residual"] = _inverse(study).value(actual) - figures["predicted"]
+    figures, undo = {"predicted": in_own_units(study, fit, predicted)}, _inverse(study).value
+    figures |= {"low": undo(predicted - reach), "high": undo(predicted + reach)}
+    figures["residual"] = undo(actual) - figures["predicted"]
     if made is study.made:
         (own,), (leverage, cooks) = residuals_of([fit]), np.full((2, count), np.nan)
         leverage[study.frame.rows] = np.minimum(own.leverage, 1)
@@ -251,9 +249,8 @@ def _with_memory(study: Study, fit: Fit) -> tuple[Floats | None, float]:
     structure = study.structure
     if structure.is_one_series and fit.rss and fit.df_resid > 2:
         (residuals,) = residuals_of([fit])
-        if is_memory(
-            neighbour_correlation(residuals.values, study.frame, structure.order), fit.qr.n
-        ):
+        correlation = neighbour_correlation(residuals.values, study.frame, structure.order)
+        if is_memory(correlation, fit.qr.n):
             return Memory(fit, structure.order).spread()
     return None, fit.df_resid
 
@@ -302,6 +299,6 @@ def _remarks(findings: Iterable[tuple[Mask, str]], count: int) -> "pd.Categorica
     for applies, remark in findings:
         if applies.any():
             codes, pairs = pd.factorize(2 * codes + applies)
-            parts = ([remarks[pair // 2], remark * (pair % 2)] for pair in pairs.tolist())
+            parts = ([remarks[pair // 2], remark if pair % 2 else ""] for pair in pairs.tolist())
             remarks = ["; ".join(filter(None, both)) for both in parts]
     return pd.Categorical.from_codes(codes, pd.Index(remarks))

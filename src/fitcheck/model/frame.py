@@ -63,7 +63,8 @@ class Filling:
             present = own[~np.isnan(own)]
             mean = float(present.sum()) / max(len(present), 1)
             values[variable] = GAP_LABEL if frame.columns[variable].is_categorical else mean
-            with_gaps += [variable] * (len(present) < len(own))
+            if len(present) < len(own):
+                with_gaps.append(variable)
         return cls(values, tuple(with_gaps))
 
     @property

@@ -81,14 +81,11 @@ class Structure:
         """The rows in turn. Those of one time are no neighbours: they go by series, or by file."""
         if not self.times_repeat:
             return self.order
-        if self.series:
-            series = (
-                self.cluster_codes[0]
-                if self.clusters == (self.series,)
-                else self._codes(self.series)
-            )
-            return (series * len(series) + self.periods).argsort(kind="stable")
-        return slice(None)
+        if not self.series:
+            return slice(None)
+        is_cluster = self.clusters == (self.series,)
+        series = self.cluster_codes[0] if is_cluster else self._codes(self.series)
+        return (series * len(series) + self.periods).argsort(kind="stable")
 
     def held_out(self, count: int) -> Mask:
         """Whole clusters or periods until there are `count` rows; else the last or seeded ones."""

@@ -157,14 +157,9 @@ class Column:
         def taken(values: Floats) -> Floats:
             return np.where(is_absent, np.nan, values[rows])
 
-        return replace(
-            self,
-            values=taken(self.values),
-            clock=None if self.clock is None else taken(self.clock),
-            digits=None
-            if self.digits is None
-            else self.digits.take(np.ma.array(rows, mask=is_absent)),
-        )
+        clock = None if self.clock is None else taken(self.clock)
+        digits = None if self.digits is None else self.digits.take(pa.array(rows, mask=is_absent))
+        return replace(self, values=taken(self.values), clock=clock, digits=digits)
 
     def holding(self, values: Floats | float) -> "Column":
         """The same column with other values, or one value throughout."""

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fitcheck.arrays import Floats, Mask
+from fitcheck.arrays import Floats
 from fitcheck.errors import FitcheckError
 from fitcheck.notes import listed, quoted
 from fitcheck.reading import questions
@@ -193,16 +193,10 @@ def _unread(
     column: Column, texts: Texts, values: Floats, among: str, places: Places
 ) -> FitcheckError | None:
     """The error for the cells that gave no value, and are no gaps."""
-    is_unread: Mask = np.isnan(values)
-    if (
-        not is_unread.any()
-        or not (is_unread := is_unread & ~texts.where(missing_among_numbers)).any()
-    ):
+    if not (is_unread := np.isnan(values)).any():
         return None
-    words = [
-        text for text in texts.distinct(is_unread) if not column.reading.is_named_missing(text)
-    ]
-    if not words:
+    cells = texts.distinct(is_unread & ~texts.where(missing_among_numbers))
+    if not (words := [text for text in cells if not column.reading.is_named_missing(text)]):
         return None
     row = pc.index(texts.cells, words[0]).as_py()
     return questions.unreadable(column, words, among, places, row)

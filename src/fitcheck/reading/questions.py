@@ -38,7 +38,7 @@ def unreadable(
         return undecodable(column.name, place)
     cell = f"Column {name} has {quoted(text)} on {place}"
     options = " ".join(f"--missing {quoted(word)}" for word in words[:_MOST_GAPS])
-    options += " and so on" * (len(words) > _MOST_GAPS)
+    options += " and so on" if len(words) > _MOST_GAPS else ""
     hint = f"Correct it, or give {options} for a gap, or --categorical {name} for labels."
     if places:
         hint += f" If that is no row of this table, give --skip-lines {places.lines[row]}."

@@ -41,10 +41,8 @@ def dependent_rows(evidence: Evidence, terms: Sequence[Term]) -> Doubts:
     if evidence.study.errors.kind == "cluster":
         return
     for name, codes in list(alike_groups(evidence).items())[:_MOST_TRIED]:
-        errors = Errors("cluster", 0, (codes,))
-        covariance = covariance_of(
-            evidence.fit, evidence.residuals, errors, evidence.study.structure
-        )
+        errors, structure = Errors("cluster", 0, (codes,)), evidence.study.structure
+        covariance = covariance_of(evidence.fit, evidence.residuals, errors, structure)
         retry = evidence.retry(cluster=name, se=None, robust=None, lags=None)
         for term, p in _lost(evidence, terms, covariance):
             message = f"Rows of one {name} are alike: clustered by it, {p_is(p)}."
@@ -112,10 +110,9 @@ def _likeness(evidence: Evidence, codes: Ints, numbers: Floats | None) -> tuple[
 
 def _carriers(evidence: Evidence, terms: Sequence[Term], codes: Ints) -> Floats:
     """How many equal clusters would hold each feature's own variation: 1 / Σ share²."""
-    fit, leverage = evidence.fit, evidence.residuals.leverage
-    if (
-        np.bincount(codes, leverage - evidence.residuals.of_labels).max() < 1 / _FEWEST_CARRIERS
-    ):  # no share is larger
+    fit, residuals = evidence.fit, evidence.residuals
+    largest_share = np.bincount(codes, residuals.leverage - residuals.of_labels).max()
+    if largest_share < 1 / _FEWEST_CARRIERS:
         return np.full(len(terms), np.inf)
     directions = (fit.directions([term]) for term in terms)
     columns = (fit.qr.design.times(fit.to_columns @ each)[0] for each in directions)

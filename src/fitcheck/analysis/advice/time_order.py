@@ -52,11 +52,8 @@ def _lost(
     if time := study.structure.time and clock_of(study):
         (trend,), frame = with_terms(study, [time.name])
         if trend not in fit.terms:
-            fit = fit_model(
-                evidence.frame.with_columns({time: frame.columns[time]}),
-                [*fit.terms, trend],
-                study.qr.intercept,
-            )
+            with_trend = evidence.frame.with_columns({time: frame.columns[time]})
+            fit = fit_model(with_trend, [*fit.terms, trend], study.qr.intercept)
     effects, covariance = Memory(fit, study.structure.order).removed()
     for term in (term for term in terms if term not in fit.absorbed):
         if time and uses(term, time):

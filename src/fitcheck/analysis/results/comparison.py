@@ -114,16 +114,10 @@ class ModelSet(Judged):
 
     def records(self) -> list[dict[str, Any]]:
         without = [*self.unasked(), "effects", "flagged_together", "coefficients"]
-        return [
-            {
-                **{
-                    key: ", ".join(value) if isinstance(value, list) else value
-                    for key, value in plain(model, without).items()
-                },
-                "best": model.name == self.best,
-            }
-            for model in self.models
-        ]
+        records = [plain(m, without) | {"best": m.name == self.best} for m in self.models]
+        for record in records:
+            record |= {key: ", ".join(record[key]) for key in ("features", "flagged")}
+        return records
 
 
 def setting_of(study: Study) -> dict[str, Any]:

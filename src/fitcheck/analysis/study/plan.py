@@ -87,12 +87,8 @@ def plan_for(
     scope = scope_of(source.names, options)
     recipe = recipe_of(scope, options, request.target, ())
     typed, noise = parse_models(request.models, scope), _noise_terms(request.noise, scope)
-    has_keep = request.keep is not None and len(request.keep)  # it may be a pandas Index
-    kept = (
-        parse_models([("keep", request.keep)], scope)
-        if request.keep is not None and has_keep
-        else []
-    )
+    keep = () if request.keep is None else request.keep
+    kept = parse_models([("keep", keep)], scope) if len(keep) else []  # it may be a pandas Index
     steps = [step.term for model in [*typed, *kept] for step in model.steps]
     has_dot = any(term is None for term in steps)
     named = [*filter(None, steps), *(_every_column(scope) if has_dot else ())]
@@ -206,12 +202,8 @@ def unpromising(column: Column, rows: int) -> str | None:
     """Why a column is skipped as long as any other is left. Gaps are weighed against `rows`."""
     if 2 * column.count < rows:
         return "mostly gaps"
-    values = column.values
-    if (
-        len(values) < _FEWEST_COUNTED
-        or column.kind != "number"
-        or _TIME_NAME.fullmatch(column.name)
-    ):
+    values, is_time = column.values, _TIME_NAME.fullmatch(column.name)
+    if len(values) < _FEWEST_COUNTED or column.kind != "number" or is_time:
         return None
     is_counter = values[0] in (0, 1) and values[1] == values[0] + 1 and (np.diff(values) == 1).all()
     return "counts the rows" if is_counter else None

@@ -1,5 +1,6 @@
 """Which rows count: those that pass the filters, are complete, and have some weight."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
@@ -119,11 +120,7 @@ def _gaps(made: Made) -> dict[str, int]:
         for name, column in causes.items()
         if column.gaps
     }
-    return {
-        name: counts[name]
-        for name in sorted(counts, key=lambda name: -counts[name])
-        if counts[name]
-    }
+    return {name: count for name, count in Counter(counts).most_common() if count}
 
 
 def _require_rows(made: Made, counts: RowCounts, complete: int) -> None:

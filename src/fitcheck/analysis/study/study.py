@@ -115,12 +115,12 @@ def _structure(made: Made, rows: Ints, options: Options) -> Structure:
         time = None
     return Structure(
         frame,
-        recipe.seed,
-        recipe.clusters,
-        time,
-        recipe.series,
-        bool(options.series),
-        recipe.has_lags,
+        seed=recipe.seed,
+        clusters=recipe.clusters,
+        time=time,
+        series=recipe.series,
+        has_own_series=bool(options.series),
+        has_lags=recipe.has_lags,
     )
 
 
@@ -133,7 +133,7 @@ def _held_out(structure: Structure, holdout: Holdout) -> tuple[Structure, Frame,
     message = f"Held out {rows} at random; --seed picks others."
     if structure.unit:
         message = f"Held out {rows}, in whole clusters of {structure.unit.name}."
-        message += " With --series, it takes the last periods." * bool(structure.time)
+        message += " With --series, it takes the last periods." if structure.time else ""
     elif structure.is_in_order:
         message = (
             f"Held out the last {rows}{f' by {structure.time.name}' if structure.time else ''}."

@@ -104,7 +104,7 @@ def _as_formula(text: str) -> FitcheckError:
     right = re.sub(r"\b(?:as\.factor|factor|C)\(", "cat(", re.sub(r"\bI\(", "(", right))
     terms = _IN_A_FORMULA.findall(re.sub(rf"\s*([{_SIGNS}])\s*", r"\1", right))
     features = ",".join(each for each in terms if each not in ("", "0", "-1"))
-    options = " --no-intercept" * bool({"0", "-1"} & set(terms))
+    options = " --no-intercept" if "0" in terms or "-1" in terms else ""
     call = shlex.join(["--target", target or "y", "--models", features]) + options
     return FitcheckError(
         f"{quoted(text)} is a formula. Here the features are a list, in --models or --features.",
@@ -118,11 +118,7 @@ def tokens_of(text: str, scope: Scope) -> list[Token]:
         return [Token("operand", node.text, 0, node)]
     if len(text) > MAX_LENGTH:
         raise too_long(text)
-    if (
-        "~" in text
-        and not any("~" in name for name in scope.names.all)
-        and not _QUOTED.search(text)
-    ):
+    if "~" in text and "~" not in "".join(scope.names.all) and not _QUOTED.search(text):
         raise _as_formula(text)
     tokens: list[Token] = []
     position = operations = depth = 0

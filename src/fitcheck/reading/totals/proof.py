@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, reduce
+from functools import lru_cache
 from typing import Literal, Self
 
 import numpy as np
@@ -183,10 +183,6 @@ class Suspect:
     figures: Floats
     above: Stretch
 
-    @property
-    def alone(self) -> Stretch:
-        return Stretch.of(self.figures[:, None])
-
 
 @dataclass(frozen=True)
 class Verdict:
@@ -200,7 +196,7 @@ class Proof:
 
     def __init__(self, suspects: Sequence[Suspect], below: Stretch, used: Mask) -> None:
         self._suspects, self._used = suspects, used
-        self._plain = reduce(Stretch.__add__, (each.above for each in suspects), below)
+        self._plain = sum((each.above for each in suspects), below)
         self._nothing = Stretch.of(np.empty((len(used), 0)))
 
     @np.errstate(all="ignore")
@@ -234,23 +230,18 @@ class Proof:
         follows_total = False
         for suspect in self._suspects:
             if suspect.above.count.any():
-                passed = reduce(Stretch.__add__, (each.alone for each in pending), suspect.above)
+                passed = _with(suspect.above, pending)
                 group, whole, pending, follows_total = group + passed, whole + passed, [], False
+            is_named = suspect.name and (suspect.name, suspect.place) != ("phrase", "top")
             if suspect in known:
                 follows_total = True
-            elif (
-                follows_total
-                and suspect.name
-                and (suspect.name != "phrase" or suspect.place != "top")
-            ):
+            elif follows_total and is_named:
                 found.append(suspect)
             elif suspect.place not in places:
                 pending.append(suspect)
             elif (closed := self._closes(suspect, pending, group, whole)) is not None:
                 found += [*closed, suspect]
-                whole = reduce(
-                    Stretch.__add__, (e.alone for e in pending if e not in closed), whole
-                )
+                whole = _with(whole, [each for each in pending if each not in closed])
                 group, pending, follows_total = self._nothing, [], True
             elif _repeats(suspect, group):
                 repeats.append(suspect)
@@ -264,9 +255,8 @@ class Proof:
         self, suspect: Suspect, pending: list[Suspect], group: Stretch, whole: Stretch
     ) -> list[Suspect] | None:
         """None unless the suspect is a total. Then the pending rows that it does not cover."""
-        extra = reduce(Stretch.__add__, (each.alone for each in pending), self._nothing)
         covered = [group, whole] if suspect.place == "end" else [group]
-        if any(self._is_proved(suspect, rows + extra) for rows in covered):
+        if any(self._is_proved(suspect, _with(rows, pending)) for rows in covered):
             return []
         if pending and any(self._is_proved(suspect, rows) for rows in covered):
             return pending
@@ -306,6 +296,10 @@ class Proof:
         if suspect.place == "middle":
             return False
         return suspect.name == "total" or bool(self._plain.is_far_below(figures)[used].any())
+
+
+def _with(rows: Stretch, suspects: Sequence[Suspect]) -> Stretch:
+    return sum((Stretch.of(each.figures[:, None]) for each in suspects), rows)
 
 
 def _repeats(suspect: Suspect, group: Stretch) -> bool:

@@ -135,10 +135,8 @@ def _side_parts(fields: list[Field]) -> Iterator[list[Field]]:
     count = 1 if fields[0].heading else 2
     part = fields[:count]
     for field in fields[count:]:
-        if (
-            len(part) > count
-            and sum(_least(each) + _gap(each) for each in [*part, field]) > _PAGE_WIDTH
-        ):
+        width = sum(_least(each) + _gap(each) for each in [*part, field])
+        if len(part) > count and width > _PAGE_WIDTH:
             yield part
             part = fields[:count]
         part = [*part, field]
@@ -259,10 +257,8 @@ def _character(character: str) -> str:
 
 
 def _greek(character: str) -> str | None:
-    if not (
-        "\u0391" <= character <= "\u03c9"
-        and (match := _GREEK.fullmatch(unicodedata.name(character, "")))
-    ):
+    match = _GREEK.fullmatch(unicodedata.name(character, ""))
+    if not match or not "\u0391" <= character <= "\u03c9":
         return None
     name = match[2].lower().replace("lamda", "lambda")
     if match[1] == "SMALL":

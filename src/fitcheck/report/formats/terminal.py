@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from fitcheck.notes import Note
 from fitcheck.report.document import Chart, Code, Field, Grid, Prose, Report, Tone
 from fitcheck.report.text import inert
 
@@ -31,16 +32,16 @@ def plain_text(report: Report) -> str:
 def show(report: Report, console: Console | None = None) -> None:
     console = console or Console()
     width = min(console.width, _WIDEST)
+
+    def bullets(notes: Sequence[Note], style: str) -> list[Text]:
+        return [line for note in notes for line in _bullet(note.message, style, console, width)]
+
     sections = [
         _wrapped(report.subject, "dim", console, width),
         _wrapped(report.answer, "bold", console, width),
-        [
-            line
-            for note in report.warnings
-            for line in _bullet(note.message, "yellow", console, width)
-        ],
+        bullets(report.warnings, "yellow"),
         *(list(_block(block, console, width)) for block in report.blocks),
-        [line for note in report.remarks for line in _bullet(note.message, "", console, width)],
+        bullets(report.remarks, ""),
         list(_block(report.closing, console, width)) if report.closing else [],
     ]
     for line in chain.from_iterable(sections):
@@ -67,7 +68,9 @@ def _block(block: Grid | Code | Prose | Chart, console: Console, width: int) -> 
         yield from draw(block, width)
     elif isinstance(block, Prose):
         yield from (line for each in block.sentences for line in _bullet(each, "", console, width))
-        yield from [Text()] * bool(block.sentences) + _wrapped(block.caption, "dim", console, width)
+        if block.sentences:
+            yield Text()
+        yield from _wrapped(block.caption, "dim", console, width)
     elif isinstance(block, Code):
         yield from (Text(f"  {inert(line)}", "cyan") for line in block.text.split("\n"))
     else:

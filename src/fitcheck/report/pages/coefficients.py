@@ -66,14 +66,10 @@ def changes_chart(changes: Sequence[Change], target: str) -> list[Chart]:
     """Unlike coefficients, these do not depend on where zero lies. Of many, the clearest."""
     known = [each for each in changes if not each.is_fixed]
     drawn = sorted(known, key=lambda each: 1 if each.p is None else each.p)[:_MOST_DRAWN]
-    rows = {
-        " ".join(filter(None, [c.column, c.change, c.per and f"({c.per})"])): (
-            c.estimate,
-            c.low,
-            c.high,
-        )
-        for c in sorted(drawn, key=lambda each: -abs(each.estimate))
-    }
+    rows = {}
+    for each in sorted(drawn, key=lambda each: -abs(each.estimate)):
+        name = f"{each.column} {each.change}" + (f" ({each.per})" if each.per else "")
+        rows[name] = each.estimate, each.low, each.high
     label = f"Change in {target}, with 95% interval"
     return [interval_chart("Average changes", label, rows, from_zero=True)] if rows else []
 
@@ -85,7 +81,7 @@ def interval_chart(
     places = [-float(number) for number in range(len(rows))]
     figures = ([math.nan if each is None else each for each in row] for row in rows.values())
     estimates, lows, highs = zip(*figures, strict=True)
-    series = [Series("", [0, 0], [0.5, places[-1] - 0.5], "guide", "grey")] * from_zero
+    series = [Series("", [0, 0], [0.5, places[-1] - 0.5], "guide", "grey")] if from_zero else []
     series.append(Series("", lows, places, "spans", "blue", ends=highs))
     series.append(Series("", estimates, places, "dots", "blue"))
     return Chart(title, label, "", series, y_ticks=list(zip(places, rows, strict=True)))

@@ -83,11 +83,9 @@ def _cause(change: Change) -> str:
     if change.labels:
         return f"{change.column} being {change.labels[1]} rather than {change.labels[0]}"
     size = change.change.removeprefix("+")
-    return (
-        f"A {change.column} {size} later"
-        if size.endswith("days")
-        else f"{size} more {change.column}"
-    )
+    if size.endswith("days"):
+        return f"A {change.column} {size} later"
+    return f"{size} more {change.column}"
 
 
 def _outcome(result: Explanation, found: Change | Scenario, scope: str = "") -> str:
@@ -134,5 +132,5 @@ def _along(result: Explanation, name: str) -> Chart:
         series.append(Series("", line.x, line.y, "cloud", colour))
         series.append(Series("", x, lows, "band", colour, ends=highs))
         series.append(Series(line.label, x, [e.estimate for e in stops], "curve", colour))
-    y_label = result.target + ", adjusted" * (len(result.model.features) > 1)
+    y_label = f"{result.target}, adjusted" if len(result.model.features) > 1 else result.target
     return Chart(f"{result.target} along {name}", name, y_label, series, is_dated=is_dated)

@@ -29,12 +29,9 @@ def _answer(result: Predictions) -> str:
     scale = "" if result.predicts == result.target else f" on {result.target}"
     blanks = ""
     if count := len(table) - table.predicted:
-        blanks = f" {counted(count, 'row')} {'is' if count == 1 else 'are'} blank"
-        blanks += (
-            f": --gaps fill predicts {table.looks.fillable:,} of those."
-            if table.looks.fillable
-            else "."
-        )
+        fillable = table.looks.fillable
+        way_out = f": --gaps fill predicts {fillable:,} of those" if fillable else ""
+        blanks = f" {counted(count, 'row')} {'is' if count == 1 else 'are'} blank{way_out}."
     return (
         f"Predicted {result.predicts} for {rows}{place}.{blanks} Adjusted R²{scale} is {quality}."
     )
@@ -71,9 +68,10 @@ def _chart(result: Predictions) -> Chart:
     has_actual = bool(rows.residual.notna().any())
     if looks.axis:
         series = [Series("95% interval", x, low, "band", "sky", ends=high)]
-        series += [
-            Series("actual", x, actual, "cloud" if looks.history else "dots", "orange")
-        ] * has_actual
+        if has_actual:
+            series.append(
+                Series("actual", x, actual, "cloud" if looks.history else "dots", "orange")
+            )
         if looks.history:
             times, past = looks.history
             series.append(Series("before", list(times), list(past), "curve", "grey"))
