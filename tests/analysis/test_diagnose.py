@@ -200,3 +200,18 @@ def test_the_note_on_rows_names_an_outlier_and_not_a_rare_label():
     assert "--skip-lines 52 " in note.message
     assert result.references == {"g": "east"}
     assert result.vif_per_df["g"] == close(result.vif["g"] ** (1 / 3))
+
+
+def test_outliers_may_be_all_that_varies():
+    frame = random_frame(0, rows=200).assign(y=(np.arange(200) % 70 == 0) * 1.0)
+    notes = {note.code: note.message for note in fitcheck.diagnose(frame, "y", "a").notes}
+    assert notes["outliers"].endswith("Without them, the target does not vary.")
+
+
+def test_an_addition_is_tried_on_the_test_rows():
+    frame = random_frame(0, rows=200).eval("y = y + (a - 8) ** 2")
+    first, new = frame[:150], frame[150:]
+    errors = new.y - ols(first, ["a", "I(a**2)"]).predict(new)
+    result = fitcheck.diagnose(first, "y", "a", test=new)
+    assert result.additions[0].test_r2 == close(1 - (errors**2).mean() / new.y.var(ddof=0))
+    assert "and lifts test R²" in " ".join(str(result).split())

@@ -166,3 +166,33 @@ def test_means_per_group_allow_for_the_absorbed_effects():
     found = fitcheck.explain(frame, "y", "a,g,cat(shop)", per="side").means[0]
     expected = contrast(fit, frame.assign(g="east"), rows=frame.side == 0)
     assert (found.estimate, found.se) == close(expected)
+
+
+def test_lines_by_label_hold_the_other_columns_alike():
+    frame = FRAME.assign(b=FRAME.b + 5 * (FRAME.g == "east"))
+    fit = ols(frame, ["a*g", "b"])
+    lines, _ = fitcheck.explain(frame, "y", "a*g,b").lines("a")
+    assert len(lines) == 3
+    for line in lines:
+        at, found = next(iter(line.stops.items()))
+        expected = contrast(fit, frame.assign(a=at, g=line.label.removeprefix("g ")))
+        assert (found.estimate, found.se) == close(expected)
+
+
+def test_a_line_keeps_to_its_own_rows_if_its_label_cannot_change():
+    frame = FRAME.assign(side=np.where(FRAME.firm < 10, "left", "right"))
+    fit = ols(frame, ["a:side", "C(firm)"])
+    line = fitcheck.explain(frame, "y", "a*side,cat(firm)").lines("a")[0][0]
+    at, found = next(iter(line.stops.items()))
+    assert found.estimate == close(fit.predict(frame[frame.firm < 10].assign(a=at)).mean())
+
+
+@pytest.mark.parametrize("log", ["log", "log2", "log10"])
+def test_an_elasticity_is_the_same_in_any_base(log):
+    expected = ols(FRAME, ["np.log(a)"], target="np.log(y)").params.iloc[1]
+    assert fitcheck.explain(FRAME, f"{log}(y)", f"{log}(a)").changes[0].slope == close(expected)
+
+
+def test_a_scenario_takes_only_fitted_labels():
+    with pytest.raises(FitcheckError, match=r"cat\(firm\) is 99"):
+        fitcheck.explain(FRAME, "y", "a,cat(firm)", set="firm=99")

@@ -1,5 +1,6 @@
 """What the doubts may look at: one model on all of its rows, and the ways to run it again."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from fitcheck.analysis.results.models import Estimate, Retry, estimates_of
+from fitcheck.analysis.results.validation import validate
 from fitcheck.analysis.study.options import checked
 from fitcheck.analysis.study.plan import Request, plan_for
 from fitcheck.analysis.study.study import Study, studied
@@ -55,6 +57,15 @@ class Evidence:
         changes = {key: new for key, new in changes.items() if new is not None or key in given}
         names = features or [term.name for term in self.estimate.terms]
         return Retry(target or self.frame.target.name, tuple(names), {**given, **changes})
+
+    def test_r2_of(self, features: Sequence[str]) -> float | None:
+        """Of other features, on any rows that were set aside. A pipe cannot be read again."""
+        test = self.study.options.test
+        is_pipe = isinstance(test, str | os.PathLike) and not os.path.isfile(test)
+        if self.study.test_rows is None or is_pipe:
+            return None
+        other = self.run(self.retry(features, test=test))
+        return validate(other.study, [other.fit]).figures[0]["test_r2"] if other else None
 
     def run(self, retry: Retry) -> "Evidence | None":
         """On the table that is in memory. None if it cannot be run."""

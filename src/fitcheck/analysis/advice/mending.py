@@ -40,6 +40,7 @@ class Addition:
     features: tuple[str, ...] = field(metadata=NOT_IN_JSON, repr=False)
     matters: bool = field(metadata=NOT_IN_JSON, repr=False)
     """Whether the squared errors have fallen noticeably by then."""
+    test_r2: float | None = field(metadata=NOT_IN_JSON, repr=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +122,9 @@ def additions_of(model: Mended) -> tuple[Addition, ...]:
     enough, found = (1 - NOTICEABLE) * model.original.fit.rss, []
     for each, step in zip(model.added, model.steps, strict=True):
         matters = step.estimate.fit.rss < enough
-        found.append(Addition(each.text, step.estimate.adjusted(), tuple(step.features), matters))
+        test_r2 = model.original.test_r2_of(step.features) if matters else None
+        adj_r2, features = step.estimate.adjusted(), tuple(step.features)
+        found.append(Addition(each.text, adj_r2, features, matters, test_r2))
     return tuple(found)
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.special import ndtri, stdtr
 
 from fitcheck.analysis.advice.evidence import Evidence
-from fitcheck.analysis.results.models import SIGNIFICANCE, estimates_of, is_significant
+from fitcheck.analysis.results.models import SIGNIFICANCE, Estimate, estimates_of, is_significant
 from fitcheck.analysis.study.order import row_names
 from fitcheck.arrays import Floats, Ints, largest
 from fitcheck.model import randomness
@@ -73,13 +73,8 @@ def influence_of(evidence: Evidence) -> Influence:
 def influence_notes(influence: Influence, evidence: Evidence) -> Iterator[Note]:
     study, is_hc3 = evidence.study, evidence.study.errors.kind == "hc3"
     if rows := influence.outliers:
-        names, them = listed(map(study.name_of, rows), 4), "them" if len(rows) > 1 else "it"
-        outcome = f"Without {them}, no verdict changes and no slope moves far."
-        if changes := listed(_changes_without(evidence, rows), 3):
-            outcome = f"Without {them}, {changes}. Check for a mistake there."
-            if not study.options.reading.skip:  # or the next worst would follow, without end
-                lines = ",".join(map(str, sorted(study.line_of(np.array(rows)))))
-                outcome += f" --skip-lines {lines} shows that fit."
+        names = listed(map(study.name_of, rows), 4)
+        outcome = f"Without {'them' if len(rows) > 1 else 'it'}, {_outcome(evidence, rows)}"
         if influence.dominates:
             yield Note("dominant_row", f"The fit leans heavily on {names}. {outcome}")
         else:
@@ -129,11 +124,23 @@ def _is_outlier(row: InfluentialRow, fit: Fit) -> bool:
     return bool(is_far or (row.cooks_d > _DOMINANT_COOKS and (size > _FAR_OFF or not has_labels)))
 
 
-def _changes_without(evidence: Evidence, rows: Sequence[int]) -> Iterator[str]:
-    """The features that cross the line of significance, and slopes that move by two errors."""
-    study, before = evidence.study, evidence.estimate
+def _outcome(evidence: Evidence, rows: Sequence[int]) -> str:
+    """What becomes of the fit without these rows."""
+    study = evidence.study
     others = study.on_rows(~np.isin(np.arange(len(evidence.frame)), rows))
+    if not np.ptp(others.frame.of(others.frame.target)):
+        return "the target does not vary."
     (after,) = estimates_of(others, study.plan.models)
+    if not (changes := listed(_changes(evidence.estimate, after), 3)):
+        return "the same features help, and by about as much."
+    if study.options.reading.skip:  # or the next worst would follow, without end
+        return f"{changes}. Check for a mistake there."
+    lines = ",".join(map(str, sorted(study.line_of(np.array(rows)))))
+    return f"{changes}. Check for a mistake there. --skip-lines {lines} shows that fit."
+
+
+def _changes(before: Estimate, after: Estimate) -> Iterator[str]:
+    """The features that cross the line of significance, and slopes that move by two errors."""
     old, new = (AsWritten(each.fit).coefficients(each.covariance) for each in (before, after))
     for term in (term for term in before.terms if term not in before.fit.wholes):
         was, p = before.without([term]).p, after.without([term]).p

@@ -41,6 +41,15 @@ class Averages:
     def of(cls, study: Study, estimate: Estimate) -> "Averages":
         return cls(study, estimate, estimate.fit.qr.design, np.zeros(len(study.frame), np.intp))
 
+    def on(self, rows: Ints) -> "Averages":
+        """Some of its rows, as one group."""
+        return Averages(self.study, self.estimate, self.design.take(rows), np.zeros_like(rows))
+
+    def can_tell(self, given: Mapping[Expression, Column]) -> bool:
+        """Whether the data show what these values would do."""
+        columns = self.columns_with(given)
+        return bool(columns and all(self.changes(self.shift(columns))))
+
     def columns_with(self, given: Mapping[Expression, Column]) -> Columns | None:
         """The variables that follow some parts of theirs, or None if any is then undefined."""
         features = self.study.made.recipe.features

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -38,9 +38,12 @@ class Input:
     is_logged: bool
     step: float
 
+    def at(self, values: Floats | float) -> dict[Expression, Column]:
+        return {self.node: self.column.holding(values)}
+
     def shift(self, averages: Averages, values: Floats | float) -> Floats | None:
         """Once it has these values. None if a feature is then undefined."""
-        columns = averages.columns_with({self.node: self.column.holding(values)})
+        columns = averages.columns_with(self.at(values))
         has_others = any(
             len(v.expression.columns()) > 1 or v.expression.has_lag for v in columns or ()
         )
@@ -125,7 +128,7 @@ def _speaks_for_itself(node: Expression, averages: Averages) -> bool:
         features = study.made.recipe.features
         return sum(not columns.isdisjoint(each.expression.columns()) for each in features) == 1
     is_of_dates = node.operation in OPERATIONS and OPERATIONS[node.operation].takes == "dates"
-    return is_of_dates or (node.operation == "-" and node.has_lag)
+    return is_of_dates or node.operation == "date" or (node.operation == "-" and node.has_lag)
 
 
 def average_changes(averages: Averages) -> list[Change]:
@@ -168,7 +171,8 @@ def _by_step(subject: Input, averages: Averages) -> Iterator[Change]:
 def _changes(subject: Input, averages: Averages, shifts: Floats, *labels: str) -> Iterator[Change]:
     text, size = f"+{subject.step:,.15g}{' days' * (subject.column.kind == 'date')}", subject.step
     if subject.is_logged:
-        text, size = "+1%", math.log(_ONE_PERCENT)
+        base = LOG_BASES.get(averages.design.frame.target.expression.operation, math.e)
+        text, size = "+1%", math.log(_ONE_PERCENT, base)
     for per, found in zip(averages.groups, averages.changes(shifts), strict=True):
         if found:
             yield Change(
@@ -191,15 +195,26 @@ def lines_along(subject: Input, inputs: Sequence[Input], whole: Averages) -> Ite
     labels = partner.column.values[rows] if partner else np.zeros(len(rows))
     known = np.flatnonzero(~np.isnan(subject.column.values[rows] + labels))
     chosen = known[randomness.picks(len(known))]
-    x, (codes, labels) = subject.column.values[rows[chosen]], pd.factorize(labels[chosen], True)
-    averages = replace(whole, design=whole.design.take(chosen), codes=codes)
-    residuals = averages.design.times(fit.to_residuals)[0] * fit.qr.scale
-    ends = pd.Series(x).groupby(codes).agg(["min", "max"]).to_numpy()
+    for label in np.unique(labels[chosen]).tolist():
+        own, given = chosen[labels[chosen] == label], partner.at(label) if partner else {}
+        averages = whole.on(chosen)
+        if not averages.can_tell(given):  # as when the label never changes within absorbed ones
+            averages = whole.on(own)
+        x = subject.column.values[rows[own]]
+        if stops := _stops(subject, x, averages, given):
+            line = np.interp(x, list(stops), [each.estimate for each in stops.values()])
+            residuals = whole.design.take(own).times(fit.to_residuals)[0] * fit.qr.scale
+            name = f"{partner.node.text} {partner.column.label(label)}" if partner else ""
+            yield Line(name, stops, list(x), list(line + residuals))
+
+
+def _stops(
+    subject: Input, x: Floats, averages: Averages, given: dict[Expression, Column]
+) -> dict[float, Interval]:
+    """The mean prediction at some values that are evenly apart, and some where rows are dense."""
     even, dense = np.linspace(x.min(), x.max(), _STOPS), np.quantile(x, np.linspace(0, 1, _STOPS))
-    shifts = {at: subject.shift(averages, at) for at in np.unique(np.r_[even, dense, ends.flat])}
-    levels = {at: averages.levels(shift) for at, shift in shifts.items() if shift is not None}
-    for code, (low, high) in enumerate(ends):
-        if stops := {at: each[code] for at, each in levels.items() if low <= at <= high}:
-            line = np.interp(x[codes == code], list(stops), [e.estimate for e in stops.values()])
-            name = f"{partner.node.text} {partner.column.label(labels[code])}" if partner else ""
-            yield Line(name, stops, list(x[codes == code]), list(line + residuals[codes == code]))
+    stops = {}
+    for at in np.union1d(even, dense).tolist():
+        if (columns := averages.columns_with(given | subject.at(at))) is not None:
+            (stops[at],) = averages.levels(averages.shift(columns))
+    return stops

@@ -64,7 +64,14 @@ def scenario_of(text: str, settings: Settings, averages: Averages) -> Iterator[S
             f"Under --set {quoted(text)}, a feature is undefined or a gap on some rows.",
             "Choose other values, or other terms: log1p(x) allows 0.",
         )
-    designs = (fit.qr.design.on(averages.frame_with(each)) for each in ({}, columns))
+    designs = [fit.qr.design.on(averages.frame_with(each)) for each in ({}, columns)]
+    for (variable, *others), is_new in designs[1].unseen():
+        if is_new.any() and not others:
+            label = columns[variable].label(designs[1].frame.of(variable)[is_new][0])
+            raise FitcheckError(
+                f"Under --set {quoted(text)}, {variable.name} is {label}, as in no fitted row.",
+                "Choose one of its labels.",
+            )
     before, after = (in_own_units(study, fit, fit.predict(design)[0]) for design in designs)
     totals = np.bincount(averages.codes, after - before).tolist()
     changes = averages.changes(averages.shift(columns))

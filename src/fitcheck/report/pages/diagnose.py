@@ -89,6 +89,8 @@ def _additions(result: Diagnosis) -> list[Grid | Code]:
         return []
     fields = [Field("Add", [each.term for each in rows])]
     fields.append(Field("Adj. R²", [fixed(each.adj_r2) for each in rows], numeric=True))
+    tested = ["" if each.test_r2 is None else fixed(each.test_r2) for each in rows]
+    fields.append(Field("Test R²", tested, numeric=True))
     line = command(result, "diagnose", rows[-1].features)
     return [Grid("What the model lacks, in turn", fields), Code("", line)]
 

@@ -88,15 +88,9 @@ def command(result: Setting, name: str, features: Sequence[str], run: Retry | No
     if result.path is None:
         keywords = "".join(f", {key}={value!r}" for key, value in options.items())
         return f"fitcheck.{name}(data, {target!r}, {model!r}{keywords})"
-    words = [
-        "fitcheck",
-        name,
-        result.path,
-        "-t",
-        target,
-        "-m" if name == "compare" else "-f",
-        model,
-    ]
+    listing = "--models" if name == "compare" else "--features"
+    words = ["fitcheck", name, result.path, "-t", target]
+    words += [f"{listing}={model}"] if model.startswith("-") else [listing[1:3], model]
     for key, value in options.items():
         flag = key.replace("_", "-")
         if not isinstance(value, bool):
@@ -197,6 +191,9 @@ def lacks(model: Model, additions: Sequence[Addition]) -> list[str]:
     lift = (
         f"lifts adjusted R² from {fixed(model.adj_r2, decimals)} to {fixed(last.adj_r2, decimals)}"
     )
+    if last.test_r2 is not None and model.test_r2 is not None:
+        verb = "and lifts" if last.test_r2 >= model.test_r2 else "but lowers"
+        lift += f", {verb} test R² from {fixed(model.test_r2, 3)} to {fixed(last.test_r2, 3)}"
     return [f"The model lacks {listed(names)}. Adding {'them' if names[1:] else 'it'} {lift}."]
 
 
