@@ -103,6 +103,18 @@ def test_a_formula_is_shown_as_it_is_typed_here(cli):
     assert json.loads(run.out)["models"][0]["r2"] == pytest.approx(expected)
 
 
+def test_fixed_effects_of_a_formula_need_no_target(cli):
+    run = cli("compare", SALES, "-m", "sales ~ email | season + price")
+    run = cli("compare", SALES, *shlex.split(run.err.split("Write it as: ")[1]), "--json")
+    expected = ols(pd.read_csv(SALES), ["email", "season", "C(price)"], target="sales").rsquared
+    assert json.loads(run.out)["models"][0]["r2"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("terms", ["(email+price)^2", "season/price", "season*(email+price)"])
+def test_a_formula_is_not_turned_into_arithmetic(cli, terms):
+    assert "Write out each term" in cli("compare", SALES, "-m", f"sales ~ {terms}").err
+
+
 def test_a_paper_has_each_step_and_printed_names(cli):
     call = ["-t", "sales", "-m", "adwords", "+adwords^2,cat(price)", "--coefficients"]
     table = cli("compare", SALES, *call).out.split("Coefficients for")[1]

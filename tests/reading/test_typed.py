@@ -138,3 +138,12 @@ def test_any_format_may_be_zipped(tmp_path, method):
     with zipfile.ZipFile(path := tmp_path / "a.zip", "w") as archive:
         archive.write(inner, "a")
     assert fitcheck.compare(path, "y", ["x"]).models[0].r2 == close(R2)
+
+
+def test_stata_labels_match_beside_an_unlabelled_value(tmp_path):
+    frame = random_frame(0, rows=60).assign(v=np.arange(60) % 3)
+    labels = {"v": {0: "low", 1: "middle", 2: "high"}}
+    frame.to_stata(first := tmp_path / "a.dta", value_labels=labels)
+    frame.assign(v=[*frame.v[:-1], 7]).to_stata(new := tmp_path / "b.dta", value_labels=labels)
+    found = fitcheck.predict(first, "y", "v", new=new).to_frame()
+    assert list(found.predicted[:-1]) == close(list(ols(frame, ["C(v)"]).fittedvalues[:-1]))

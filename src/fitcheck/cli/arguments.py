@@ -18,6 +18,7 @@ _ONLY_ONCE = {"target", "features", "actual", "weights", "time", "test", "new"}
 _GREEDY = {"--models", "-m", "--predicted", "-p"}
 _LISTS = {"--models", "-m", "--features", "-f", "--keep", "--set"}
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".gz")
+_FORMULA = re.compile(r"^([\w.()]+) ?~", re.MULTILINE)
 _OUTCOME = re.compile(r"y|target|outcome|response|sales|revenue|price|wage|salary", re.IGNORECASE)
 
 
@@ -45,7 +46,9 @@ class Command(TyperCommand):
                 if count > 1 and name in _ONLY_ONCE:
                     raise FitcheckError(f"--{name} is given {count} times.", "Give it once.")
             is_unnamed = "--target" in takes and given.keys().isdisjoint({"target", "help"})
-            if is_unnamed and isinstance(file := given.get("file"), str):
+            if is_unnamed and (formula := _FORMULA.search("\n".join(args))):
+                args = ["--target", formula[1], *args]  # which leads to the error on formulas
+            elif is_unnamed and isinstance(file := given.get("file"), str):
                 raise lacks_target("--target must name what to explain.", str(self.name), file)
         return super().parse_args(ctx, args)
 

@@ -21,6 +21,7 @@ from fitcheck.reading.names import Doubt, no_doubt
 from fitcheck.reading.options import Lines
 from fitcheck.reading.source import Row
 
+ValueLabels = Mapping[Any, str]
 _FIRST_ROWS = 25
 _BATCH_ROWS = 2**16
 
@@ -155,7 +156,22 @@ class Parquet(_Typed):
         return cells.astype("category") if is_coded else cells  # Parquet forgets all but text
 
 
-def from_stata(stream: IO[bytes], skip: Lines) -> InMemory:
+class Stata(InMemory):
+    """A column with labels on only some values holds numbers, unless it is wanted as labels."""
+
+    def __init__(self, frame: pd.DataFrame, skip: Lines, labels: Mapping[int, ValueLabels]) -> None:
+        super().__init__(frame, skip)
+        self._labels = labels
+
+    def cells(
+        self, rows: Ints, positions: Sequence[int], decimal: str | None, as_text: Collection[int]
+    ) -> dict[int, pd.Series]:
+        found = super().cells(rows, positions, decimal, as_text)
+        wanted = self._labels.keys() & as_text
+        return found | {key: _labelled(found[key], self._labels[key]) for key in wanted}
+
+
+def from_stata(stream: IO[bytes], skip: Lines) -> Stata:
     """pandas reads the values far faster, but does not tell a column's labels and format."""
     import pyreadstat
 
@@ -169,21 +185,24 @@ def from_stata(stream: IO[bytes], skip: Lines) -> InMemory:
             f"The Stata file cannot be read: {' '.join(str(error).split())[:200]}",
             "Save it as CSV, with 'export delimited'.",
         ) from None
-    for name, saved_name in zip(frame.columns, about.column_names, strict=True):
+    partly = {}
+    for position, (name, saved_name) in enumerate(zip(frame, about.column_names, strict=True)):
         cells, labels = frame[name], about.variable_value_labels.get(saved_name)
-        if labels and cells.dropna().isin(labels).all():
+        if labels and not cells.dropna().isin(labels).all():
+            partly[position] = labels
+        if labels and position not in partly:
             frame[name] = _labelled(cells, labels)
         elif re.match("%-?ty", about.original_variable_types[saved_name] or ""):
             frame[name] = cells.dt.year.astype("Int64")
         elif cells.dtype.kind == "f" and "int" in about.readstat_variable_types[saved_name]:
             frame[name] = cells.astype("Int64")
-    return InMemory(frame, skip)
+    return Stata(frame, skip, partly)
 
 
-def _labelled(cells: pd.Series, labels: Mapping[Any, str]) -> pd.Series:
+def _labelled(cells: pd.Series, labels: ValueLabels) -> pd.Series:
     """Values that share a label stay apart."""
     cells = cells.astype("category")
-    names = {value: labels[value] for value in cells.cat.categories}
+    names = {value: labels.get(value, f"{value:.15g}") for value in cells.cat.categories}
     counts = Counter(names.values())
     return cells.cat.rename_categories(
         [name if counts[name] == 1 else f"{name} ({value:g})" for value, name in names.items()]

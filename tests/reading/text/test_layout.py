@@ -176,3 +176,10 @@ def test_a_gap_among_numbers_stays_a_label_among_labels(write, blocks, gap):
     path = write(frame.to_csv(index=False, na_rep=gap))
     (model,) = fitcheck.compare(path, "y", ["a,g"]).models
     assert (model.r2, model.df_model) == (close(ols(frame, ["a", "g"]).rsquared), 5)
+
+
+def test_names_close_a_run_of_comments(write):
+    rows = "".join(f"  {x}  {x % 4}  {y}\n" for x, y in zip(X, Y, strict=True))
+    path = write(f"# Station 12\n# monthly values\n#  x  z  y\n{rows}")
+    assert [column.name for column in fitcheck.columns(path).columns] == ["x", "z", "y"]
+    assert fitcheck.compare(path, "y").models[0].features == ("x", "z")

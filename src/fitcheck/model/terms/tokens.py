@@ -20,7 +20,8 @@ _PREFIX = re.compile(r"[-+(]|not\b(?=\s*[^\s,)])", re.IGNORECASE)
 _CALL = re.compile(r"([^\W\d][\w.]*)\s*(?=\()")
 _NUMBER = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?", re.IGNORECASE)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?")
-_IN_A_FORMULA = re.compile(r"-?(?:[^-+(]|\((?:[^()]|\([^()]*\))*\))+")
+_PARENTHESES = r"\((?:[^()]|\([^()]*\))*\)"
+_IN_A_FORMULA = re.compile(rf"-?(?:[^-+(]|{_PARENTHESES})+")
 """A term: up to the next + or - outside parentheses."""
 _QUOTED = re.compile(r"""`(?:[^`]|``)*`|"(?:[^"]|"")*"|'(?:[^']|'')*'""")
 
@@ -101,15 +102,23 @@ def too_long(text: str) -> FitcheckError:
 def _as_formula(text: str) -> FitcheckError:
     """The same model as R's or statsmodels' formula, as it is typed here."""
     target, _, right = (side.strip() for side in text.replace("np.", "").partition("~"))
+    right, _, effects = re.sub(rf"\s*([{_SIGNS}])\s*", r"\1", right).partition("|")
+    problem = (
+        f"{quoted(text)} is a formula. Here the features are a list, in --models or --features."
+    )
+    outside = re.sub(rf"\w{_PARENTHESES}", "", right)
+    if re.search(r"[(/%~]", outside) or re.search(
+        r"[|~\[]", effects
+    ):  # these mean other things here
+        return FitcheckError(problem, "Write out each term, as in a,b,a:b.")
     right = re.sub(r"\b(?:as\.factor|factor|C)\(", "cat(", re.sub(r"\bI\(", "(", right))
-    terms = _IN_A_FORMULA.findall(re.sub(rf"\s*([{_SIGNS}])\s*", r"\1", right))
+    terms = _IN_A_FORMULA.findall(right)
+    for effect in filter(None, effects.split("+")):  # fixest's
+        terms.append(":".join(f"cat({name})" for name in effect.split("^")))
     features = ",".join(each for each in terms if each not in ("", "0", "-1"))
     options = " --no-intercept" if "0" in terms or "-1" in terms else ""
     call = shlex.join(["--target", target or "y", "--models", features]) + options
-    return FitcheckError(
-        f"{quoted(text)} is a formula. Here the features are a list, in --models or --features.",
-        f"Write it as: {call}",
-    )
+    return FitcheckError(problem, f"Write it as: {call}")
 
 
 def tokens_of(text: str, scope: Scope) -> list[Token]:

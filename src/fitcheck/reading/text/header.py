@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice, pairwise
+from itertools import islice, pairwise, takewhile
 
 from fitcheck.errors import FitcheckError
 from fitcheck.notes import quoted
@@ -133,7 +133,10 @@ def _aligned(text: str, typed: str, other: Header) -> Header | None:
     if other.usual_width > 1 and (other.delimiter != "\t" or is_regular):
         return None
     header = _header_under(" ", text, typed)
-    if not header or header.mentions < max(other.mentions, 2):
+    if not header or header.mentions < other.mentions:
+        return None
+    is_named = header.mentions >= min(other.mentions + 1, 2)
+    if not is_named and len(header.figure_columns) < 3:  # two may be a date and its time
         return None
     return header if all(len(_trimmed(row)) == len(header.names) for row in header.rows) else None
 
@@ -158,7 +161,9 @@ def _header_under(delimiter: str, text: str, typed: str) -> Header | None:
         )
         for row in (_uncommented(row, width, typed) for row in rows)
     ]
-    best = scores.index(max(scores))
+    comments = len(list(takewhile(lambda row: row[0] == "#", rows)))
+    turn = [*reversed(range(comments)), *range(comments, len(rows))]  # names close a run of them
+    best = max(turn, key=scores.__getitem__)
     first_line = numbered[filled[best] - 1][0] + 1 if filled[best] else 1
     last_line, below = numbered[filled[best]][0], rows[best + 1 :]
     cells = _uncommented(rows[best], width, typed)
