@@ -15,6 +15,7 @@ CALENDARS = {
     "month ends": pd.date_range("2010-01-01", periods=90, freq="ME"),
     "quarters": pd.date_range("1990-01-01", periods=90, freq="QS"),
     "hours": pd.date_range("2024-01-01", periods=90, freq="h"),
+    "named quarters": pd.period_range("1990Q1", periods=90, freq="Q").astype(str),
     "whole years": np.arange(1930, 2020),
 }
 
@@ -70,7 +71,11 @@ def test_series_are_apart_from_clusters():
         (firms().sort_values("year"), "Give --time year --series firm."),
         (firms().eval("p = firm % 2\nq = firm // 2").drop(columns="firm"), "--series p --series q"),
         (firms().drop(columns="firm"), "--time none"),
-        (firms().sort_values("year").rename(columns={"firm": "month"}), "--time none"),
+        (firms().sort_values("year").rename(columns={"firm": "week"}), "--time none"),
+        (
+            firms().eval("month = year % 12 + 1\nyear = year // 12"),
+            r"'year\*12\+month' --series firm",
+        ),
     ],
 )
 def test_the_error_names_options_that_work(frame, hint):
@@ -99,3 +104,37 @@ def test_new_rows_keep_the_first_step():
     daily = frame[:30].assign(day=pd.date_range("2023-01-01", periods=30))
     with pytest.raises(FitcheckError, match="No row"):
         fitcheck.predict(daily, "y", "lag(a)", new=frame.assign(day=CALENDARS["weeks"]))
+
+
+@pytest.mark.parametrize("spelling", ["%Y%m", "Q%q %Y"])
+def test_a_named_period_follows_the_last_of_the_year(spelling):
+    periods = pd.period_range("1990-01", periods=90, freq="Q" if "q" in spelling else "M")
+    frame = random_frame(0, rows=90).assign(t=periods.strftime(spelling))
+    lagged = frame.assign(a=frame.a.shift())
+    stored = frame[:80].sample(frac=1, random_state=0)
+    result = fitcheck.predict(stored, "y", "lag(a)", time="t", new=frame[80:])
+    expected = ols(lagged[:80], "a").predict(lagged[80:])
+    assert list(result.to_frame().predicted) == close(list(expected))
+
+
+def test_quarters_stay_labels_as_a_feature():
+    frame = firms().assign(t=lambda rows: rows.year.astype(str) + "Q1").drop(columns="year")
+    result = fitcheck.compare(frame, "y", ["a,t"], series="firm")
+    assert (result.time, result.models[0].r2) == ("date(t)", close(ols(frame, "at").rsquared))
+
+
+def test_a_plan_may_start_with_the_last_known_rows():
+    frame = firms()
+    own = frame.groupby("firm").a.transform(lambda x: np.convolve(x, 0.6 ** np.arange(20))[:20])
+    known, planned = frame.year < 2015, frame.year > 2012
+    expected = ols(frame.assign(a=own)[known], "a").predict(frame.assign(a=own)[planned])
+    found = fitcheck.predict(frame[known], "y", "adstock(a,0.6)", series="firm", new=frame[planned])
+    assert list(found.to_frame().predicted) == close(list(expected))
+
+
+def test_newey_west_does_not_run_from_one_series_into_the_next():
+    with pytest.raises(FitcheckError, match="Give --time year"):
+        fitcheck.compare(firms(), "y", ["a"], se="hac")
+    given = fitcheck.compare(firms(), "y", ["a"], se="hac", time="year")
+    in_order = fitcheck.compare(firms().sort_values("year"), "y", ["a"], se="hac")
+    assert given.models[0].wald_f == close(in_order.models[0].wald_f)

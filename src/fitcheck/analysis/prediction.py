@@ -161,7 +161,9 @@ def looks_of(study: Study, made: Made) -> Looks:
     marks = (column.reading.decimal for column in table.columns.values() if column.count)
     looks = Looks(shown, next(marks, ".") if table.places.is_text else ".", _fillable(made))
     time = study.structure.time if study.structure.is_one_series else None
-    axis = table.columns.get(time.column) if time and not time.expression.arguments else None
+    axis = table.columns.get(time.column) if time else None
+    if time and axis and time.expression.arguments:
+        axis = axis.periods if time.expression.operation == "date" else None
     if time and axis and axis.count and not axis.problem:
         past = study.frame.take(study.structure.order).take(slice(-_HISTORY, None))
         history = past.of(time), _inverse(study).value(past.of(target))

@@ -96,6 +96,8 @@ class _Evaluator:
                 return self._from_the_past(node, self.column(node.arguments[0]))
             case "cat":
                 return self._as_labels(self.column(node.arguments[0]), node.arguments[1:])
+            case "date":
+                return self._as_dates(self.column(node.arguments[0]), node.text)
             case "groups":
                 return _groups(node.text, list(map(self.column, node.arguments)))
         if node.operation in COMPARISONS or node.operation == "in":
@@ -106,11 +108,17 @@ class _Evaluator:
 
     def _from_the_past(self, node: Expression, column: Column) -> Column:
         if self._timeline is None:
-            raise FitcheckError(f"{self._whole} cannot order the rows.", "Name a column.")
+            raise FitcheckError(f"{self._whole} cannot look back in time here.", "Name a column.")
         if node.operation == "lag":
             return column.take(self._timeline.earlier(int(node.value)))
         self._require("numbers", column, node.arguments[0].text)
         return Column(node.text, "number", self._timeline.carried_over(column.values, node.value))
+
+    def _as_dates(self, column: Column, name: str) -> Column:
+        if (dated := column if column.kind == "date" else column.periods) is None:
+            hint = "It takes quarters such as 2019Q4, or months such as 201912."
+            raise FitcheckError(f"{name} cannot read {quoted(column.name)} as dates.", hint)
+        return replace(dated, name=name)
 
     def _as_labels(self, column: Column, references: Sequence[Expression]) -> Column:
         column = _as_categories(column)

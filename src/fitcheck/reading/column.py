@@ -126,6 +126,19 @@ class Column:
         """The values, with dates by the clock as it was written."""
         return self.values if self.clock is None else self.clock
 
+    @cached_property
+    def periods(self) -> "Column | None":
+        """As dates, if every value is a quarter such as 2019Q4, or a month such as 201912."""
+        if self.kind == "labels" and self.labels and dates.QUARTER.fullmatch(self.labels[0]):
+            starts = np.r_[dates.from_quarters(self.labels), np.nan]
+            days = starts[np.nan_to_num(self.values, nan=-1).astype(np.intp)]
+        elif self.kind == "number" and 1900_01 <= self.range[0] <= self.range[1] <= 2100_12:
+            days = dates.from_compact(self.values * 100 + 1)
+        else:
+            return None
+        dated = Column(f"date({self.name})", "date", days)
+        return dated if dated.gaps == self.gaps and self.is_whole else None
+
     def label(self, value: float) -> str:
         """The name of a value, as a label."""
         if value == GAP_LABEL:

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import betainc, chdtrc
 
 from fitcheck import metrics
-from fitcheck.analysis.advice.candidates import operand
+from fitcheck.analysis.advice.candidates import clock_of, operand
 from fitcheck.analysis.advice.errors import alike_groups
 from fitcheck.analysis.advice.evidence import Evidence
 from fitcheck.analysis.advice.time_order import IN_FILE_ORDER
@@ -214,4 +214,6 @@ def _remedy(evidence: Evidence) -> str:
         return " The chosen errors allow for that."
     if not study.structure.is_one_series and (groups := alike_groups(evidence)):
         return f" --cluster {shlex.quote(next(iter(groups)))} allows for that."
-    return "" if study.structure.times_repeat else " --se hac allows for that."
+    if study.structure.times_repeat or (clock_of(study) and not study.structure.time):
+        return ""
+    return " --se hac allows for that."

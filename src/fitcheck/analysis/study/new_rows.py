@@ -1,16 +1,19 @@
 """A second table, read and made as the first one was."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from fitcheck.analysis.study.order import times_in
 from fitcheck.analysis.study.recipe import Made, Recipe, columns_in, make
 from fitcheck.errors import FitcheckError
+from fitcheck.model.evaluation import evaluate
+from fitcheck.model.terms.term import Variable
 from fitcheck.notes import Note, quoted
 from fitcheck.reading.column import Column
 from fitcheck.reading.options import Lines, Settings
@@ -88,23 +91,37 @@ def _read_like(first: Table, reader: Reader, keys: list[int], absent: set[int]) 
 
 
 def _resumed(new: Made, first: Made) -> Made | None:
-    """Lags are worked out on both tables, end to end, unless they have a time in common."""
+    """Lags are worked out on both tables, end to end.
+
+    Rows that run past the first table replace any of its own at their times. Other rows that share
+    a time with it are another series.
+    """
     recipe, table = new.recipe, new.table
     if not (time := recipe.time) or not first.timeline:
         return None
-    if new.columns[time].range[0] - first.columns[time].range[1] > first.timeline.reach:
+    (start, end), last = new.columns[time].range, first.columns[time].range[1]
+    if start - last > first.timeline.reach:
         return None
     columns = {key: _joined(first.table.columns[key], own) for key, own in table.columns.items()}
     places = replace(table.places, lines=np.r_[first.table.places.lines, table.places.lines])
+    both = replace(table, columns=columns, places=places)
+    if start <= last < end:
+        both = _without_repeats(both, [time, *filter(None, [recipe.series])], len(first.table))
     try:
-        both = make(recipe, replace(table, columns=columns, places=places), first.timeline)
+        made = make(recipe, both, first.timeline)
     except FitcheckError:  # each table was sound alone, so their times repeat
         return None
-    rows = np.arange(len(first.table), len(places.lines))
-    note = Note("lags_resumed", "Lags reach back into the first file.")
-    return Made(
-        recipe, table, {each: own.take(rows) for each, own in both.columns.items()}, (note,)
-    )
+    rows = np.arange(len(both) - len(table), len(both))
+    own = {each: column.take(rows) for each, column in made.columns.items()}
+    return Made(recipe, table, own, (Note("lags_resumed", "Lags reach back into the first file."),))
+
+
+def _without_repeats(table: Table, keys: Sequence[Variable], count: int) -> Table:
+    """Less those of the first `count` rows whose keys come again."""
+    values = pd.DataFrame({each.name: evaluate(each, table).values for each in keys})
+    rows = np.flatnonzero(~values.duplicated(keep="last") | (values.index >= count))
+    columns = {key: each.take(rows) for key, each in table.columns.items()}
+    return replace(table, columns=columns, places=table.places.take(rows))
 
 
 def _joined(first: Column, new: Column) -> Column:

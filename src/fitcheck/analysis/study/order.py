@@ -10,7 +10,7 @@ import pandas as pd
 
 from fitcheck.arrays import Mask, combinations_of
 from fitcheck.errors import FitcheckError
-from fitcheck.model.terms.expression import column_node
+from fitcheck.model.terms.expression import Expression, column_node
 from fitcheck.model.terms.term import Variable, variable_of
 from fitcheck.model.timeline import direction_of
 from fitcheck.reading.cells import dates
@@ -23,6 +23,7 @@ _YEAR = re.compile(
 )
 _PART_OF_YEAR = re.compile(r"month|mo|mnth|quarter|qtr|week|day|hour|period", re.IGNORECASE)
 _IDENTIFIER = re.compile(r"(?i:(.*[ _.-])?(id|nr|no|code))|.*[a-z]I[dD]")
+_PARTS_IN_A_YEAR = {"month": 12, "mo": 12, "mnth": 12, "quarter": 4, "qtr": 4}
 _COMPACT = re.compile(r"(19|20)\d{6}")
 _FIRST_ROWS, _SAMPLE_ROWS = 5, 50
 _MOST_GROUPS = 8
@@ -30,12 +31,13 @@ _ENOUGH_ROWS = 10_000
 
 
 def likely_times(reader: Reader) -> list[int]:
-    """The columns that start with dates, or are named as a year."""
+    """The columns that start with dates or quarters, or are named as a year."""
     return [
         position
         for position, cells in enumerate(_first_cells(reader, _FIRST_ROWS))
         if _YEAR.fullmatch(reader.names.all[position])
         or any(_COMPACT.fullmatch(cell) or dates.looks_like_date(cell) for cell in cells)
+        or any(map(dates.QUARTER.fullmatch, cells))
     ]
 
 
@@ -51,15 +53,22 @@ def likely_groups(reader: Reader, taken: Sequence[int]) -> list[int]:
 
 
 def times_in(table: Table) -> dict[Variable, Column]:
-    """Its dates, and then its years."""
-    dated = {key: each for key, each in table.columns.items() if each.kind == "date"}
-    years = {
-        key: each
-        for key, each in table.columns.items()
-        if _YEAR.fullmatch(each.name) and each.kind == "number" and each.is_whole
-    }
-    found = (dated | years).items()
-    return {variable_of(column_node(key, each.name)): each for key, each in found}
+    """Its dates, then its quarters, and then its years."""
+    dated, quarters, years = {}, {}, {}
+    for key, each in table.columns.items():
+        variable = variable_of(column_node(key, each.name))
+        if each.kind == "date":
+            dated[variable] = each
+        elif each.kind == "labels" and each.periods:
+            quarters[as_date(variable)] = each.periods
+        elif each.kind == "number" and _YEAR.fullmatch(each.name) and each.is_whole:
+            years[variable] = each
+    return dated | quarters | years
+
+
+def as_date(variable: Variable) -> Variable:
+    """The column itself stays labels or numbers."""
+    return variable_of(Expression("date", (variable.expression,), 0, f"date({variable.name})"))
 
 
 def groups_in(table: Table) -> dict[Variable, Column]:
@@ -83,7 +92,8 @@ def time_along(table: Table, rows: Mask | slice, series: Column | None) -> Varia
 
 def naming_columns(table: Table) -> Sequence[Column]:
     """Those that tell its rows apart: a time, some labels, or a series and its time."""
-    times = [each for each in times_in(table).values() if not each.problem][:1]
+    times = [table.columns[key.column] for key, each in times_in(table).items() if not each.problem]
+    times = times[:1]
     labels = [[each] for each in table.columns.values() if each.kind == "labels"]
     is_small = len(table) <= 10 * _ENOUGH_ROWS
     series = ([*found, time] for time in times if is_small for found in _series_for(time, table))
@@ -111,14 +121,24 @@ def _in_words(column: Column, row: int) -> str:
 
 def unclear_lag(problem: str, table: Table, time: Column, series: Column | None) -> FitcheckError:
     """With the options under which each row has a time of its own."""
-    options = f"--time {shlex.quote(time.name)}"
-    if _tells_apart(time, [series] if series else []):
-        return FitcheckError(problem, f"Give {options} to go by them.")
-    if found := next(_series_for(time, table), None):
-        options += "".join(f" --series {shlex.quote(each.name)}" for each in found)
-        return FitcheckError(problem, f"Give {options}.")
+    for clock in [*_with_months(time, table), time]:
+        options = f"--time {shlex.quote(clock.name)}"
+        if _tells_apart(clock, [series] if series else []):
+            return FitcheckError(problem, f"Give {options} to go by them.")
+        if found := next(_series_for(clock, table), None):
+            options += "".join(f" --series {shlex.quote(each.name)}" for each in found)
+            return FitcheckError(problem, f"Give {options}.")
     hint = "No column tells several series apart. Give --time none to take the row above."
     return FitcheckError(problem, hint)
+
+
+def _with_months(year: Column, table: Table) -> Iterator[Column]:
+    """Years and the column of their months or quarters, as one count."""
+    for part in groups_in(table).values() if _YEAR.fullmatch(year.name) else ():
+        count = _PARTS_IN_A_YEAR.get(part.name.lower(), 0)
+        if part.kind == "number" and 0 < part.range[1] - part.range[0] < count:
+            values = year.values * count + part.values
+            yield Column(f"{year.name}*{count}+{part.name}", "number", values)
 
 
 def _series_for(time: Column, table: Table) -> Iterator[Sequence[Column]]:

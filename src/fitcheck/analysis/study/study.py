@@ -1,5 +1,6 @@
 """The step that every fitting command shares: from a table to a frame and its QR."""
 
+import shlex
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
@@ -9,7 +10,7 @@ import pandas as pd
 
 from fitcheck.analysis.study.new_rows import made_like, open_new
 from fitcheck.analysis.study.options import Holdout, Options
-from fitcheck.analysis.study.order import row_names, time_along
+from fitcheck.analysis.study.order import row_names, time_along, times_in
 from fitcheck.analysis.study.plan import Plan, Request, plan_for
 from fitcheck.analysis.study.recipe import Made
 from fitcheck.analysis.study.selection import RowCounts, notes_on_reading, select
@@ -113,6 +114,8 @@ def _structure(made: Made, rows: Ints, options: Options) -> Structure:
         frame = frame.with_columns({time: evaluate(time, made.table)})
     if time and direction_of(frame.of(time)) == "level":
         time = None
+    if options.errors == "hac" and recipe.finds_time and not time:
+        _refuse_stray_times(made)
     return Structure(
         frame,
         seed=recipe.seed,
@@ -122,6 +125,16 @@ def _structure(made: Made, rows: Ints, options: Options) -> Structure:
         has_own_series=bool(options.series),
         has_lags=recipe.has_lags,
     )
+
+
+def _refuse_stray_times(made: Made) -> None:
+    """Newey-West errors would go down the file, from one series into the next."""
+    for variable, column in times_in(made.table).items():
+        if not column.problem and direction_of(column.values[made.passes]) == "mixed":
+            raise FitcheckError(
+                f"{quoted(variable.name)} is out of order, so it is not clear how --se hac runs.",
+                f"Give --time {shlex.quote(variable.name)} to go by it, or else --time none.",
+            )
 
 
 def _held_out(structure: Structure, holdout: Holdout) -> tuple[Structure, Frame, Note]:

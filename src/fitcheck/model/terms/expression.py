@@ -131,6 +131,7 @@ FUNCTIONS = {
     "center": Function(lambda values, mean, spread: values - mean),
     "scale": Function(lambda values, mean, spread: (values - mean) / spread),
     "missing": Function(np.isnan, "anything"),
+    "date": Function(np.positive, "anything"),
     "year": Function(lambda days: _months(days) // 12 + 1970, "dates"),
     "quarter": _calendar(lambda days: _months(days) % 12 // 3 + 1, ("Q1", "Q2", "Q3", "Q4")),
     "month": _calendar(lambda days: _months(days) % 12 + 1, _MONTHS),

@@ -5,6 +5,7 @@ microseconds for each date that is not ISO.
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Literal, NamedTuple, get_args
@@ -50,6 +51,7 @@ _DURATION = re.compile(
     r"(?::(?P<second>00))?(?:[.,](?P<fraction>0{1,9}))? ?(?P<half>[ap]m)?\s*",
     re.IGNORECASE,
 )
+QUARTER = re.compile(r"(\d{4})\W?q([1-4])|q([1-4])\W?(\d{4})", re.IGNORECASE)
 DAY_SECONDS = 86_400
 COMPACT_RANGE = (1900_01_01, 2100_12_31)
 
@@ -125,6 +127,14 @@ def from_compact(numbers: Floats) -> Floats:
     fits = (numbers % 1 == 0) & (numbers >= COMPACT_RANGE[0]) & (numbers <= COMPACT_RANGE[1])
     numbers = np.where(fits, numbers, 0)
     return _calendar(numbers // 10_000, numbers // 100 % 100, numbers % 100)
+
+
+def from_quarters(labels: Sequence[str]) -> Floats:
+    """The first day of each label such as 2019Q4, and NaN for any other."""
+    matches = map(QUARTER.fullmatch, labels)
+    parts = [(m[1] or m[4], m[2] or m[3]) if m else (0, 0) for m in matches]
+    year, quarter = np.array(parts, float).T
+    return _calendar(year, 3 * quarter - 2, np.ones(len(labels)))
 
 
 def from_stamps(stamps: pd.Series) -> Dates:
