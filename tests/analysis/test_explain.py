@@ -171,7 +171,7 @@ def test_means_per_group_allow_for_the_absorbed_effects():
 def test_lines_by_label_hold_the_other_columns_alike():
     frame = FRAME.assign(b=FRAME.b + 5 * (FRAME.g == "east"))
     fit = ols(frame, ["a*g", "b"])
-    lines, _ = fitcheck.explain(frame, "y", "a*g,b").lines("a")
+    lines, _, _ = fitcheck.explain(frame, "y", "a*g,b").lines("a")
     assert len(lines) == 3
     for line in lines:
         at, found = next(iter(line.stops.items()))
@@ -196,3 +196,33 @@ def test_an_elasticity_is_the_same_in_any_base(log):
 def test_a_scenario_takes_only_fitted_labels():
     with pytest.raises(FitcheckError, match=r"cat\(firm\) is 99"):
         fitcheck.explain(FRAME, "y", "a,cat(firm)", set="firm=99")
+
+
+def test_a_column_that_is_explained_itself_is_held():
+    frame = FRAME.assign(
+        day=pd.date_range("2020-01-01", periods=200, freq="W"), n=np.arange(200) * 7
+    )
+    fit = ols(frame.assign(m=frame.day.dt.month), ["n", "C(m)", "a", "I(a > 8)"])
+    result = fitcheck.explain(frame, "y", "day,month(day),a,high", define="high=a>8")
+    slopes = {each.column: each.slope for each in result.changes}
+    assert (slopes["day"], slopes["a"]) == close((fit.params.n, fit.params.a))
+
+
+def test_a_cell_without_rows_is_left_out():
+    frame = FRAME.assign(side=FRAME.firm % 2).query("g != 'west' or side == 1")
+    result = fitcheck.explain(frame, "y", "g*cat(side)", per="side")
+    found = {(each.change, each.per): each.estimate for each in result.changes}
+    means = frame.groupby(["g", "side"]).y.mean()
+    assert found["east → west", "1"] == close(means["west", 1] - means["east", 1])
+    assert ("east → west", "0") not in found
+    assert (len(result.means), codes(result).count("not_explained")) == (5, 1)
+
+
+def test_an_average_says_what_it_hides():
+    assert "it differs with g" in " ".join(str(fitcheck.explain(FRAME, "y", "a*g")).split())
+    assert "For g east: 1 more a" in str(fitcheck.explain(FRAME, "y", "g,a:(g=east)", per="g"))
+
+
+def test_a_spend_is_drawn_with_its_carry_over():
+    (line,), axis, _ = fitcheck.explain(FRAME, "y", "adstock(a,0.5)").lines("a")
+    assert (axis, line.y) == ("adstock(a,0.5)", close(list(FRAME.y)))

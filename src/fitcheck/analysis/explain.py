@@ -15,6 +15,7 @@ from fitcheck.analysis.explanation.changes import (
     Input,
     Line,
     Mean,
+    as_drawn,
     changes_of,
     inputs_of,
     lines_along,
@@ -28,7 +29,7 @@ from fitcheck.analysis.results.verdicts import only_model
 from fitcheck.analysis.study.options import FitOptions, checked
 from fitcheck.analysis.study.plan import Request, plan_for
 from fitcheck.analysis.study.recipe import remade, scope_of, variable_in
-from fitcheck.analysis.study.study import Study, open_for, studied
+from fitcheck.analysis.study.study import open_for, studied
 from fitcheck.errors import FitcheckError
 from fitcheck.model.absorption import MANY_LABELS, is_nested
 from fitcheck.model.terms.expression import LOG_BASES
@@ -59,11 +60,13 @@ class Explanation(Judged):
         metadata=NOT_IN_JSON, repr=False, compare=False
     )
 
-    def lines(self, column: str) -> tuple[list[Line], bool]:
-        """Along a column of numbers, and whether those are dates."""
-        subject = next(each for each in self._fitted[0] if each.node.text == column)
+    def lines(self, column: str) -> tuple[list[Line], str, bool]:
+        """Along a column of numbers; the name of their axis; and whether it holds dates."""
+        inputs, whole = self._fitted
         with serial_blas():
-            return list(lines_along(subject, *self._fitted)), subject.column.kind == "date"
+            subject = as_drawn(next(each for each in inputs if each.node.text == column), whole)
+            lines = list(lines_along(subject, inputs, whole))
+        return lines, subject.node.text, subject.column.kind == "date"
 
     def records(self) -> list[dict[str, Any]]:
         kinds = {"change": self.changes, "mean": self.means, "scenario": self.scenarios}
@@ -105,19 +108,24 @@ def explain(
         study = studied(*plan_for(request, reader, chosen, also), chosen)
     model, mended, validation = only_model(study)
     whole = Averages.of(study, mended.original.estimate)
-    averages, inputs = _per(by, whole) if by else whole, list(inputs_of(whole))
+    averages, inputs = _per(by, whole) if by else whole, inputs_of(whole)
     found = {
         each: changes_of(each, averages)
         for each in inputs
         if not by or each.node not in by.expression.nodes()
     }
     outcomes = [each for pair in wanted.items() for each in scenario_of(*pair, averages)]
-    notes = [*(each for each in outcomes if isinstance(each, Note)), *_notes(study, found)]
+    notes = [*(each for each in outcomes if isinstance(each, Note)), *_notes(averages, found)]
+    changes = [
+        replace(_judged(change, each, model, averages), depends_on=_partners(each, found))
+        for each in found
+        for change in found[each][0]
+    ]
     return Explanation(
         **judged_by(study, validation.test),
         per=by.name if by else None,
         model=model,
-        changes=tuple(_judged(c, each, model, averages) for each in found for c in found[each][0]),
+        changes=tuple(changes),
         means=tuple(each for _, means in found.values() for each in means),
         scenarios=tuple(each for each in outcomes if isinstance(each, Scenario)),
         additions=additions_of(mended),
@@ -154,10 +162,24 @@ def _judged(change: Change, subject: Input, model: Model, averages: Averages) ->
     return change
 
 
-def _notes(study: Study, found: Mapping[Input, tuple[list[Change], object]]) -> Iterator[Note]:
-    if untold := listed(each.node.text for each, (changes, _) in found.items() if not changes):
+def _partners(subject: Input, inputs: Iterable[Input]) -> tuple[str, ...]:
+    """The inputs that share a product with it, and itself under a power."""
+    products = {term for term in subject.terms if len(term.variables) > 1}
+    has_power = any(not term.is_plain for term in set(subject.terms) - products)
+    others = (each for each in inputs if each is not subject and products.intersection(each.terms))
+    return tuple(each.node.text for each in [*others, *([subject] if has_power else [])])
+
+
+def _notes(
+    averages: Averages, found: Mapping[Input, tuple[list[Change], object]]
+) -> Iterator[Note]:
+    counts = {each: len(changes) for each, (changes, _) in found.items()}
+    if untold := listed(each.node.text for each in found if not counts[each]):
         yield Note("not_explained", f"The data cannot tell what {untold} does by itself.")
-    own = set(study.frame.target.expression.columns())
+    wanted = {each: len(averages.groups) * max(len(each.labels) - 1, 1) for each in found}
+    if partly := listed(each.node.text for each in found if 0 < counts[each] < wanted[each]):
+        yield Note("not_explained", f"The data cannot tell some changes of {partly}.")
+    own = set(averages.study.frame.target.expression.columns())
     if lags := listed(each.node.text for each in found if own.intersection(each.node.columns())):
         yield Note(
             "short_run", f"With {lags} held as it is, these changes are the first step only."

@@ -63,7 +63,7 @@ class Averages:
         return self.study.filling.filled(replace(self.design.frame, columns=columns, weights=None))
 
     def shift(self, columns: Columns, are_constant: bool = False) -> Floats:
-        """For each group, how far its mean design row moves."""
+        """For each group, how far its mean design row moves. NaN if into a cell without rows."""
         frame, plain = self.frame_with(columns), self.estimate.fit.qr.plain.design
         changed = {*columns, *map(self.study.filling.markers.get, columns)}
         monomials = [each for each in plain.blocks if not changed.isdisjoint(dict(each))]
@@ -72,12 +72,16 @@ class Averages:
             codes, counts = np.arange(len(self.sizes)), self.sizes
             frame = frame.take(np.zeros_like(codes))  # any row stands for all
         design = plain.on(frame, [key for key in plain.levels if not changed.isdisjoint(key)])
+        is_empty = np.zeros(len(self.sizes), bool)
+        for key in (key for key in design.coded if len(key) > 1):
+            is_empty[codes[design.coded[key].codes >= len(plain.levels[key])]] = True
         design = replace(design, coded={**self.design.coded, **design.coded})
         means = design.sums_by(codes, counts, monomials) / self.sizes[:, None]
         shift = np.zeros_like(self._means)
         for block in (plain.blocks[each] for each in monomials):
             shift[:, block] = means[:, block] - self._means[:, block]
-        return np.where(np.abs(shift) > QR_ERROR, shift, 0)
+        shift[np.abs(shift) <= QR_ERROR], shift[is_empty] = 0, np.nan
+        return shift
 
     def changes(self, shifts: Floats) -> list[Interval | None]:
         """None where the data cannot tell that change from another."""

@@ -1,8 +1,8 @@
 """What a model's features are made of, and what goes with the usual change in each."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ from fitcheck.model.terms.term import Term, variable_of
 from fitcheck.reading.column import Column
 
 _ONE_PERCENT = 1.01
-_STOPS, _MOST_LINES = 12, 12
+_STOPS, _MOST_LINES = 20, 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +37,11 @@ class Input:
     labels: Sequence[float]
     is_logged: bool
     step: float
+    held: Mapping[Expression, Column] = field(default_factory=dict)
+    """The other inputs that are made from it. They stay as they are."""
 
     def at(self, values: Floats | float) -> dict[Expression, Column]:
-        return {self.node: self.column.holding(values)}
+        return {**self.held, self.node: self.column.holding(values)}
 
     def shift(self, averages: Averages, values: Floats | float) -> Floats | None:
         """Once it has these values. None if a feature is then undefined."""
@@ -47,7 +49,7 @@ class Input:
         has_others = any(
             len(v.expression.columns()) > 1 or v.expression.has_lag for v in columns or ()
         )
-        are_constant = np.isscalar(values) and not has_others
+        are_constant = np.isscalar(values) and not (has_others or self.held)
         return None if columns is None else averages.shift(columns, are_constant)
 
 
@@ -65,6 +67,8 @@ class Change(Interval):
     """The reference and the other label, for a change between labels."""
     is_fixed: bool = field(metadata=NOT_IN_JSON, repr=False)
     """Whether those are among many."""
+    depends_on: tuple[str, ...] = field(default=(), metadata=NOT_IN_JSON, repr=False)
+    """The columns along which this average differs, by a product or a power."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,8 +90,17 @@ class Line:
     y: Sequence[float]
 
 
-def inputs_of(averages: Averages) -> Iterator[Input]:
+def inputs_of(averages: Averages) -> list[Input]:
     """In the order of the features. Absorbed labels are left out."""
+    inputs = list(_inputs(averages))
+    made = [each for each in inputs if each.node.arguments]
+    return [
+        replace(own, held={e.node: e.column for e in made if own.node in [*e.node.nodes()][1:]})
+        for own in inputs
+    ]
+
+
+def _inputs(averages: Averages) -> Iterator[Input]:
     terms, study = averages.estimate.terms, averages.study
     uses: dict[Expression, list[tuple[Term, Sequence[Expression]]]] = {}
     for term in terms:
@@ -153,6 +166,7 @@ def changes_of(subject: Input, averages: Averages) -> tuple[list[Change], list[M
         Mean(**vars(level), column=subject.node.text, per=per, label=label)
         for label in (shifts if changes else ())
         for per, level in zip(averages.groups, averages.levels(shifts[label]), strict=True)
+        if not math.isnan(level.estimate)
     ]
     return changes, means
 
@@ -169,7 +183,10 @@ def _by_step(subject: Input, averages: Averages) -> Iterator[Change]:
 
 
 def _changes(subject: Input, averages: Averages, shifts: Floats, *labels: str) -> Iterator[Change]:
-    text, size = f"+{subject.step:,.15g}{' days' * (subject.column.kind == 'date')}", subject.step
+    text, size = (
+        f"+{subject.step:,.15g}{' days' if subject.column.kind == 'date' else ''}",
+        subject.step,
+    )
     if subject.is_logged:
         base = LOG_BASES.get(averages.design.frame.target.expression.operation, math.e)
         text, size = "+1%", math.log(_ONE_PERCENT, base)
@@ -185,6 +202,18 @@ def _changes(subject: Input, averages: Averages, shifts: Floats, *labels: str) -
                 labels=labels,
                 is_fixed=len(subject.labels) >= FIXED_LABELS,
             )
+
+
+def as_drawn(subject: Input, averages: Averages) -> Input:
+    """A spend is drawn with its carry-over: no row shows what it would do if it were kept up."""
+    nodes = {
+        node for term in subject.terms for v in term.variables for node in v.expression.nodes()
+    }
+    carried = [e for e in nodes if e.operation == "adstock" and subject.node in e.nodes()]
+    if len(carried) != 1:
+        return subject
+    (column,) = remade(averages.study.made, [variable_of(carried[0])]).values()
+    return replace(subject, node=carried[0], column=column)
 
 
 def lines_along(subject: Input, inputs: Sequence[Input], whole: Averages) -> Iterator[Line]:
@@ -215,6 +244,6 @@ def _stops(
     even, dense = np.linspace(x.min(), x.max(), _STOPS), np.quantile(x, np.linspace(0, 1, _STOPS))
     stops = {}
     for at in np.union1d(even, dense).tolist():
-        if (columns := averages.columns_with(given | subject.at(at))) is not None:
+        if (columns := averages.columns_with(subject.at(at) | given)) is not None:
             (stops[at],) = averages.levels(averages.shift(columns))
-    return stops
+    return {at: level for at, level in stops.items() if not math.isnan(level.estimate)}

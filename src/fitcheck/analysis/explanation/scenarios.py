@@ -79,7 +79,7 @@ def scenario_of(text: str, settings: Settings, averages: Averages) -> Iterator[S
         if change is None:
             raise FitcheckError(
                 f"The data cannot tell what --set {quoted(text)} would do.",
-                "Its columns follow exactly from other features: leave those out of the model.",
+                "Its columns follow exactly from other features, or no row has those labels.",
             )
         percent, total = averages.in_percent(change.estimate), total if np.isfinite(total) else None
         yield Scenario(**vars(change), set=text, per=per, percent=percent, total=total)

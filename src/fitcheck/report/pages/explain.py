@@ -8,6 +8,7 @@ from fitcheck.analysis.explain import Explanation
 from fitcheck.analysis.explanation.changes import Change
 from fitcheck.analysis.explanation.scenarios import Scenario
 from fitcheck.analysis.results.models import is_significant
+from fitcheck.notes import listed
 from fitcheck.report.document import COLOURS, Chart, Prose, Report, Series
 from fitcheck.report.pages.coefficients import changes_chart, interval_chart
 from fitcheck.report.pages.models import lacks, subject
@@ -28,6 +29,8 @@ def report(result: Explanation) -> Report:
         others[_MOST_SENTENCES:] = [f"--format csv has {more:,} more."]
     fit = f"The model accounts for {result.model.r2:.0%} of the variation in {result.target}."
     caption = f"{_METHOD} {fit}" if result.intercept else _METHOD
+    if result.weights:
+        caption += " The fit is weighted, but each row counts alike in these averages."
     blocks = [Prose([*others, *lacks(result.model, result.additions)], caption)]
     return Report(subject(result), answer, blocks, result.notes, lambda: _charts(result))
 
@@ -44,7 +47,8 @@ def _distinct(changes: list[Change]) -> list[Change]:
     """Where no label of --per makes a difference, each change is told once."""
     figures = {(each.change, f"{each.estimate:.6g}") for each in changes}
     single = {each.change: replace(each, per=None) for each in changes}
-    return list(single.values()) if len(figures) == len(single) else changes
+    is_alike = len(figures) == len(single) < len(changes)
+    return list(single.values()) if is_alike else changes
 
 
 def _size(change: Change) -> tuple[bool, float]:
@@ -62,6 +66,8 @@ def _sentences(result: Explanation, changes: Sequence[Change]) -> list[str]:
         found = [f"By {name}, {target} ranges from {low} to {high}."]
     elif (more := len(found) - 4) > _MOST_FOR_A_COLUMN:
         found[2:-2] = [f"For {name}, {more:,} more lie between; --format csv has all."]
+    if others := listed(changes[0].depends_on, 3):
+        found[-1] += f" That is an average: it differs with {others}."
     if doubts := changes[0].doubts:
         effects = (e for e in result.model.effects if any(d is doubts[0] for d in e.doubts))
         found[-1] += f" A doubt about {next(effects).feature}: {uncapitalised(doubts[0].message)}"
@@ -125,7 +131,7 @@ def _charts(result: Explanation) -> list[Chart]:
 
 
 def _along(result: Explanation, name: str) -> Chart:
-    (lines, is_dated), series = result.lines(name), []
+    (lines, axis, is_dated), series = result.lines(name), []
     for line, colour in zip(lines, cycle(COLOURS)):
         x, stops = list(line.stops), line.stops.values()
         lows, highs = [e.low or e.estimate for e in stops], [e.high or e.estimate for e in stops]
@@ -133,4 +139,4 @@ def _along(result: Explanation, name: str) -> Chart:
         series.append(Series("", x, lows, "band", colour, ends=highs))
         series.append(Series(line.label, x, [e.estimate for e in stops], "curve", colour))
     y_label = f"{result.target}, adjusted" if len(result.model.features) > 1 else result.target
-    return Chart(f"{result.target} along {name}", name, y_label, series, is_dated=is_dated)
+    return Chart(f"{result.target} along {name}", axis, y_label, series, is_dated=is_dated)
