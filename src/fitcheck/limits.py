@@ -17,6 +17,8 @@ MAX_EMPTY_CELLS = 3_000_000
 _BYTES_PER_CELL, _BYTES_PER_ROW, _BYTES_PER_JOB = 9, 100, 60e6
 """Measured. A row also has its place in the file, its residuals and its leverages."""
 _SMALL_JOB = 20e6
+_RESERVED = 150e6
+"""Threads, BLAS and later imports reserve this. Little is used, but `ulimit` counts it all."""
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
@@ -47,11 +49,12 @@ def check_memory(rows: int, columns: int, text_bytes: float = 0) -> None:
         return
     width = f"{counted(columns, 'column')} of " if columns else ""
     fitting = _rounded(max(0.7 * rows * free / needed, 100))
+    hint = f"Name fewer columns. Or give --skip-lines {fitting}- to use the first rows only."
+    need, have = (max(size + _BYTES_PER_JOB, 0) / 1e6 for size in (needed, free))
     raise FitcheckError(
-        f"There is not enough memory: {width}about {_rounded(rows):,} rows need "
-        f"{(needed + _BYTES_PER_JOB) / 1e6:,.0f} MB, and {(free + _BYTES_PER_JOB) / 1e6:,.0f} MB "
-        "are free.",
-        f"Name fewer columns. Or give --skip-lines {fitting}- to use the first rows only.",
+        f"There is not enough memory: {width}about {_rounded(rows):,} rows need {need:,.0f} MB, "
+        f"and {have:,.0f} MB are free.",
+        hint if free > 0 else "Free some, or raise the limit.",
     )
 
 
@@ -67,7 +70,7 @@ def _free_memory() -> float:
     free = [sizes.get("MemAvailable", math.inf)]
     for limit, used in ((resource.RLIMIT_AS, "VmSize"), (resource.RLIMIT_DATA, "VmData")):
         if (cap := resource.getrlimit(limit)[0]) != resource.RLIM_INFINITY:
-            free.append(cap - sizes.get(used, 0))
+            free.append(cap - sizes.get(used, 0) - _RESERVED)
     for path in _CONTAINER_LIMITS:
         with suppress(OSError, ValueError):
             free.append(int(Path(path).read_text()) - sizes.get("VmRSS", 0))

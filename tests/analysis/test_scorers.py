@@ -7,8 +7,8 @@ from sklearn.linear_model import LinearRegression, RidgeCV
 from sklearn.metrics import r2_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures
-from support import close
+from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, StandardScaler
+from support import close, ols, random_frame
 
 import fitcheck
 
@@ -63,3 +63,11 @@ def test_a_search_with_several_metrics_passes_its_weights():
     search = GridSearchCV(LinearRegression(), {}, scoring=scoring, refit=False, cv=2)
     found = search.fit(FEATURES, TARGET, sample_weight=np.arange(1.0, 61)).cv_results_
     assert found["mean_test_adjusted"] == close(1 - (1 - found["mean_test_plain"]) * 29 / 19)
+
+
+def test_a_constant_does_not_count_once_it_is_scaled():
+    frame = random_frame(0, rows=30)
+    pipeline = make_pipeline(PolynomialFeatures(2), StandardScaler(), LinearRegression())
+    rows = frame[["a", "b"]]
+    found = fitcheck.adjusted_r2_scorer(pipeline.fit(rows, frame.y), rows, frame.y)
+    assert found == close(ols(frame, ["a*b", "I(a**2)", "I(b**2)"]).rsquared_adj)

@@ -107,18 +107,22 @@ def _predictors(estimator: Any, rows: Any) -> int:
             f"{type(estimator).__name__} does not say how many predictors it has.",
             "RidgeCV hides them unless it is given cv=. Or use adjusted_r2_score with the count.",
         )
-    return int(count) - _redundant(rows)
+    return int(count) - _redundant(rows, getattr(estimator, "coef_", None))
 
 
-def _redundant(rows: Any) -> int:
-    """How many columns the intercept and the others span. Zeros may be a label of other rows."""
+def _redundant(rows: Any, coefficients: Any) -> int:
+    """How many columns the intercept and the others span.
+
+    Zeros may be a label of other rows, unless the fit has no use for them either.
+    """
     try:
         columns = np.asarray(rows.toarray() if hasattr(rows, "toarray") else rows, float)
     except (TypeError, ValueError):  # the model takes text
         return 0
     if columns.ndim != 2 or not np.isfinite(columns).all():
         return 0
-    columns = columns[:, columns.any(axis=0)]
+    sizes = np.abs(np.ravel(coefficients if np.size(coefficients) == columns.shape[1] > 1 else 1))
+    columns = columns[:, columns.any(axis=0) | (sizes <= QR_ERROR * sizes.max())]
     shifted = columns - columns[0]
     lengths = np.linalg.norm(shifted, axis=0)
     rank = np.linalg.matrix_rank(shifted / np.where(lengths > 0, lengths, 1), tol=QR_ERROR)
