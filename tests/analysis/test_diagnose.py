@@ -215,3 +215,17 @@ def test_an_addition_is_tried_on_the_test_rows():
     result = fitcheck.diagnose(first, "y", "a", test=new)
     assert result.additions[0].test_r2 == close(1 - (errors**2).mean() / new.y.var(ddof=0))
     assert "and lifts test R²" in " ".join(str(result).split())
+
+
+def test_rows_are_named_by_every_level_of_an_index():
+    frame = random_frame(0, rows=60).set_axis(pd.MultiIndex.from_product([[*"abcdef"], range(10)]))
+    frame.loc[("c", 4), "y"] += 30
+    assert "c 4 (row 24)" in fitcheck.diagnose(frame, "y", "a").notes[0].message
+
+
+def test_labels_that_finer_ones_span_get_no_test():
+    frame = random_frame(0, rows=120).assign(shop=np.arange(120) % 12).eval("town = shop % 2")
+    result = fitcheck.compare(frame, "y", ["cat(town),a", "+cat(shop)"], coefficients=True)
+    assert [model.coefficients[1].se is None for model in result.models] == [False, True]
+    (row,) = [line for line in str(result).splitlines() if line.startswith("  town[1]")]
+    assert len(row.split()) == 2

@@ -4,10 +4,12 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from support import close, ols, random_frame
 
 import fitcheck
 from fitcheck import FitcheckError
+from fitcheck.reading.text import decoding
 from fitcheck.report.pages.predict import report
 
 FIGURES = ["predicted", "low", "high"]
@@ -162,3 +164,23 @@ def test_a_forecast_is_drawn_along_time_after_its_history():
     assert series["predicted"].y == close(ols(frame[:80], "ab").predict(frame[80:]).tolist())
     assert max(series["before"].x) + 1 == series["predicted"].x[0]
     assert "2024-04-09" in str(result)
+
+
+def test_a_filled_gap_widens_the_interval():
+    frame = random_frame(0, rows=200).eval("y = y + 5 * a")
+    fit, new = ols(frame, "ab"), pd.DataFrame({"a": [None], "b": [8]})
+    known = fit.get_prediction(new.assign(a=frame.a.mean()))
+    variance = known.se_obs[0] ** 2 + (fit.params.a * frame.a).var(ddof=0)
+    (found,) = fitcheck.predict(frame, "y", "a,b", new=new, gaps="fill").predictions
+    assert found.high - found.predicted == close(stats.t.ppf(0.975, 197) * variance**0.5)
+
+
+def test_an_undecodable_cell_is_not_handed_back_garbled(cli, write, monkeypatch):
+    monkeypatch.setattr(decoding, "HEAD_BYTES", 12)
+    path = write(
+        "x,y,note\n" + "".join(f"{x},{x % 7},north\n" for x in range(30)) + "3,4,süd\n",
+        encoding="cp1252",
+    )
+    call = ["predict", path, "-t", "y", "-f", "x", "--format", "csv"]
+    assert "--encoding" in cli(*call).err
+    assert "3,4,süd," in cli(*call, "--encoding", "cp1252").out

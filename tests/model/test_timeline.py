@@ -73,8 +73,8 @@ def test_series_are_apart_from_clusters():
         (firms().drop(columns="firm"), "--time none"),
         (firms().sort_values("year").rename(columns={"firm": "week"}), "--time none"),
         (
-            firms().eval("month = year % 12 + 1\nyear = year // 12"),
-            r"'year\*12\+month' --series firm",
+            firms().eval("month = year % 12 + 1\nyear = 1900 + year // 12"),
+            r"'date\(year,month\)' --series firm",
         ),
     ],
 )
@@ -138,3 +138,17 @@ def test_newey_west_does_not_run_from_one_series_into_the_next():
     given = fitcheck.compare(firms(), "y", ["a"], se="hac", time="year")
     in_order = fitcheck.compare(firms().sort_values("year"), "y", ["a"], se="hac")
     assert given.models[0].wald_f == close(in_order.models[0].wald_f)
+
+
+@pytest.mark.parametrize(("name", "spelling"), [("month", "%m"), ("Month", "%b"), ("qtr", "Q%q")])
+def test_a_year_and_its_parts_are_one_time(name, spelling):
+    periods = pd.period_range("1990-01", periods=90, freq="Q" if "q" in spelling else "M")
+    frame = random_frame(0, rows=90).assign(year=periods.year, **{name: periods.strftime(spelling)})
+    result = fitcheck.compare(frame[::-1], "y", ["lag(a)"])
+    assert result.models[0].r2 == close(ols(frame.assign(a=frame.a.shift()), "a").rsquared)
+
+
+def test_a_time_may_be_a_sum():
+    frame = random_frame(0, rows=90).assign(p=np.arange(90) // 9, q=np.arange(90) % 9)
+    result = fitcheck.diagnose(frame.eval("y = y + 9 * p + q"), "y", "a", time="(p)*9+(q)")
+    assert result.additions[0].term == "((p)*9+(q))"

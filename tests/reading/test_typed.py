@@ -147,3 +147,33 @@ def test_stata_labels_match_beside_an_unlabelled_value(tmp_path):
     frame.assign(v=[*frame.v[:-1], 7]).to_stata(new := tmp_path / "b.dta", value_labels=labels)
     found = fitcheck.predict(first, "y", "v", new=new).to_frame()
     assert list(found.predicted[:-1]) == close(list(ols(frame, ["C(v)"]).fittedvalues[:-1]))
+
+
+def test_a_stata_scale_stays_numbers_in_new_rows(tmp_path):
+    frame, labels = random_frame(0, rows=60).assign(v=np.arange(60) % 3), {"v": {0: "no", 2: "yes"}}
+    frame.to_stata(first := tmp_path / "a.dta", value_labels=labels)
+    frame[frame.v != 1].to_stata(new := tmp_path / "b.dta", value_labels=labels)
+    found = fitcheck.predict(first, "y", "v", new=new).to_frame()
+    assert list(found.predicted) == close(list(ols(frame, "v").fittedvalues[frame.v != 1]))
+
+
+def test_arrow_dates_and_a_blank_category():
+    days = pd.array(pd.to_datetime(X, unit="D").date, dtype=pd.ArrowDtype(pa.date64()))
+    frame = pd.DataFrame({"x": days, "y": Y, "g": pd.Categorical(["", "a"] * 3)})
+    result = fitcheck.compare(frame, "y", ["x", "g"])
+    assert (result.rows.used, result.models[0].r2) == (6, close(R2))
+
+
+def test_a_code_is_found_without_its_leading_zeros(write):
+    frame = random_frame(0, rows=120).assign(m=np.arange(120) % 12 + 1)
+    path = write(frame.assign(m=frame.m.map("{:02}".format)).to_csv(index=False))
+    assert fitcheck.compare(path, "y", ["a"], where="m=1").rows.used == 10
+    found = fitcheck.predict(path, "y", "m", new=frame[:3]).to_frame()
+    assert list(found.predicted) == close(list(ols(frame, ["C(m)"]).fittedvalues[:3]))
+
+
+def test_numbered_labels_are_no_quantity():
+    frame = random_frame(0, rows=61).assign(
+        v=["1. Industrial", "2. Information"] * 30 + ["1. Industrial"]
+    )
+    assert fitcheck.compare(frame, "y", ["v"]).models[0].r2 == close(ols(frame, "v").rsquared)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -15,9 +16,11 @@ from fitcheck.analysis.study.recipe import Made, columns_in
 from fitcheck.analysis.study.selection import ask_about_codes
 from fitcheck.analysis.study.study import Study
 from fitcheck.arrays import Floats, Ints, Mask, extremes
+from fitcheck.errors import FitcheckError
 from fitcheck.model import randomness
 from fitcheck.model.coefficients import CONFIDENCE
 from fitcheck.model.design import Labelled
+from fitcheck.model.evaluation import evaluate
 from fitcheck.model.fit import Fit, residuals_of
 from fitcheck.model.frame import Frame
 from fitcheck.model.memory import Memory, is_memory, neighbour_correlation
@@ -28,7 +31,8 @@ from fitcheck.reading.cells.kinds import is_figure as is_figure
 from fitcheck.reading.cells.shapes import Strings
 from fitcheck.reading.column import Column
 from fitcheck.reading.inference import texts_of
-from fitcheck.reading.table import Data, OwnCells, Reader
+from fitcheck.reading.table import Data, OwnCells, Reader, Table
+from fitcheck.reading.text.decoding import UNDECODED, undecodable
 
 _BATCH_ROWS = 50_000
 _MOST_REMARKS = 4
@@ -124,7 +128,11 @@ class PredictedRows(Sequence[PredictedRow]):
 
     def cells(self, part: slice, rewrite: Callable[[str], str] = str) -> list[Strings]:
         """The own cells of some rows as text, by column. `rewrite` must treat all digits alike."""
-        return [texts_of(cells).rewritten(rewrite) for _, cells in self.own.take(part).items()]
+        columns = [texts_of(cells) for _, cells in self.own.take(part).items()]
+        for name, texts in zip(self.header, columns, strict=True):
+            if any(UNDECODED in shape for shape in texts.shapes):
+                raise undecodable(name, "some rows")
+        return [texts.rewritten(rewrite) for texts in columns]
 
     def picks(self) -> pd.DataFrame:
         """As many predictions as a chart can show, with any axis as x and in its order."""
@@ -161,16 +169,21 @@ def looks_of(study: Study, made: Made) -> Looks:
     marks = (column.reading.decimal for column in table.columns.values() if column.count)
     looks = Looks(shown, next(marks, ".") if table.places.is_text else ".", _fillable(made))
     time = study.structure.time if study.structure.is_one_series else None
-    axis = table.columns.get(time.column) if time else None
-    if time and axis and time.expression.arguments:
-        axis = axis.periods if time.expression.operation == "date" else None
-    if time and axis and axis.count and not axis.problem:
+    if time and (axis := _times(time, table)):
         past = study.frame.take(study.structure.order).take(slice(-_HISTORY, None))
         history = past.of(time), _inverse(study).value(past.of(target))
         return replace(looks, axis=axis, history=None if made is study.made else history)
     has_labels = any(made.columns[each].is_categorical for each in made.recipe.features)
     has_line = len(inputs) == 1 and not (has_labels or made.recipe.has_lags)
     return replace(looks, axis=inputs[0]) if has_line else looks
+
+
+def _times(time: Variable, table: Table) -> Column | None:
+    """New rows need not have any."""
+    with suppress(FitcheckError):
+        if table.columns.keys() >= set(time.expression.columns()):
+            return column if (column := evaluate(time, table)).count else None
+    return None
 
 
 def _fillable(made: Made) -> int:
@@ -227,6 +240,10 @@ def figures_for(study: Study, fit: Fit, made: Made) -> pd.DataFrame:
     unseen = {key: design.frame.rows[is_new] for key, is_new in design.unseen()}
     for variables, rows in unseen.items():
         variances[rows] += fit.variance_between(variables) if len(rows) else 0
+    for variable in recipe.filled:
+        if made.columns[variable].gaps:
+            is_gap = np.isnan(made.columns[variable].values)
+            variances[is_gap] += _variance_of_gap(study, fit, variable)
     reach = stdtrit(fit.df_resid, (1 + CONFIDENCE) / 2) * np.sqrt(variances)
     figures, undo = {"predicted": in_own_units(study, fit, predicted)}, _inverse(study).value
     figures |= {"low": undo(predicted - reach), "high": undo(predicted + reach)}
@@ -240,6 +257,18 @@ def figures_for(study: Study, fit: Fit, made: Made) -> pd.DataFrame:
         values[np.isinf(values)] = np.nan
     remarks = _remarks(_findings(study, made, unseen), count)
     return pd.DataFrame({**figures, "remark": remarks}, made.table.places.lines, copy=False)
+
+
+def _variance_of_gap(study: Study, fit: Fit, variable: Variable) -> float:
+    """By how much the fitted rows' predictions vary with what a filled gap leaves unknown."""
+    column = study.frame.columns[variable]
+    is_known = ~np.isnan(study.made.columns[variable].values[study.frame.rows])
+    if column.is_categorical and is_known.all():
+        return 0  # it counts as an unseen label
+    known = study.frame.take(is_known)
+    filled = known.with_columns({variable: column.holding(study.filling.values[variable])})
+    before, after = (fit.predict(fit.qr.design.on(each))[0] for each in (known, filled))
+    return float(np.var(before - after)) if len(known) else 0
 
 
 def _inverse(study: Study) -> Inverse:

@@ -36,7 +36,7 @@ class Coefficient:
     high: float | None = None
     beta: float | None = None
     is_fixed: bool = field(default=False, metadata={"json": False}, repr=False)
-    """Whether it belongs to a feature of many labels, or is the intercept beside one."""
+    """Whether a table leaves it to the labels of a feature that has many, or that span it."""
 
 
 @dataclass(frozen=True)
@@ -95,14 +95,23 @@ class AsWritten:
     def coefficients(self, covariance: Covariance) -> tuple[Coefficient, ...]:
         fit = self._fit
         offsets = np.where(np.arange(fit.rank), 0, fit.qr.offset)
-        found = intervals(fit, covariance, self.inverse, offsets, np.where(self._untold, np.nan, 0))
-        fixed = {column for term in fit.fixed_effects for column in fit.columns[term]}
+        spanned = [column for term in self._spanned for column in fit.columns[term]]
+        untold = self._untold | np.isin(np.arange(fit.rank), spanned)
+        found = intervals(fit, covariance, self.inverse, offsets, np.where(untold, np.nan, 0))
+        fixed = {*spanned, *(column for term in fit.fixed_effects for column in fit.columns[term])}
         fixed |= {0} if fit.fixed_effects and fit.qr.intercept else set()
         rows: list[Coefficient] = []
         for name, b, beta in zip(self.names, found, self._betas(found), strict=True):
             t, is_fixed = b.se and b.estimate / b.se, len(rows) in fixed
             rows.append(Coefficient(name, **vars(b), t=t, beta=beta, is_fixed=is_fixed))
         return tuple(rows)
+
+    @property
+    def _spanned(self) -> list[Term]:
+        """The features that later labels make up for wholly, as stores do for their size."""
+        fit = self._fit
+        terms = (term for term in fit.terms if fit.columns[term] and term not in fit.wholes)
+        return [term for term in terms if not fit.directions([term]).size]
 
     @property
     def _untold(self) -> Mask:

@@ -97,7 +97,7 @@ class _Evaluator:
             case "cat":
                 return self._as_labels(self.column(node.arguments[0]), node.arguments[1:])
             case "date":
-                return self._as_dates(self.column(node.arguments[0]), node.text)
+                return self._as_dates(node.text, *map(self.column, node.arguments))
             case "groups":
                 return _groups(node.text, list(map(self.column, node.arguments)))
         if node.operation in COMPARISONS or node.operation == "in":
@@ -114,10 +114,11 @@ class _Evaluator:
         self._require("numbers", column, node.arguments[0].text)
         return Column(node.text, "number", self._timeline.carried_over(column.values, node.value))
 
-    def _as_dates(self, column: Column, name: str) -> Column:
-        if (dated := column if column.kind == "date" else column.periods) is None:
-            hint = "It takes quarters such as 2019Q4, or months such as 201912."
-            raise FitcheckError(f"{name} cannot read {quoted(column.name)} as dates.", hint)
+    def _as_dates(self, name: str, first: Column, part: Column | None = None) -> Column:
+        own = first if first.kind == "date" else first.periods
+        if (dated := part.in_years(first) if part else own) is None:
+            hint = "It takes the likes of 2019Q4 or 201912, or years and their months or quarters."
+            raise FitcheckError(f"{name} is no date on some rows.", hint)
         return replace(dated, name=name)
 
     def _as_labels(self, column: Column, references: Sequence[Expression]) -> Column:

@@ -23,7 +23,7 @@ from fitcheck.tolerances import RIDGE, SPANNED
 
 _SAMPLE_ROWS, _ROWS_PER_COLUMN = 4_000, 3
 _MOST_FLOPS, _FEWEST_PAIRS = 1e8, 60
-_EXTREME_ROWS = 200
+_EXTREME_ROWS, _MOST_CELLS = 200, 144
 _FOR_SQUARES = 10
 """The fit spans far more of a square than of a product, which a first look cannot see."""
 
@@ -118,9 +118,11 @@ class Screen:
         sizes = np.square(columns).sum(axis=1).clip(min=1)
         rough = np.add.reduceat(np.square(sums) / np.outer(sizes, sizes), starts)
         rough = np.add.reduceat(rough, starts, axis=1) / np.outer(widths, widths)
-        np.fill_diagonal(rough, np.where(widths == 1, _FOR_SQUARES * rough.diagonal(), -1))
-        one, other = np.triu_indices(len(widths))
-        order = (-rough[one, other]).argsort(kind="stable")[: len(one) - (widths > 1).sum()]
+        np.fill_diagonal(rough, _FOR_SQUARES * rough.diagonal())
+        is_possible = np.outer(widths, widths) <= _MOST_CELLS
+        np.fill_diagonal(is_possible, widths == 1)
+        one, other = np.nonzero(np.triu(is_possible))
+        order = (-rough[one, other]).argsort(kind="stable")
         room = max(_MOST_FLOPS / (columns.shape[1] * (self._fit.rank + 1)), _FEWEST_PAIRS)
         order = order[: (widths[one] * widths[other])[order].cumsum().searchsorted(room) + 1]
         order = order[np.lexsort([widths[other[order]], widths[one[order]]])]

@@ -1,6 +1,6 @@
 """A typed column, and the way in which it was read."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -19,6 +19,7 @@ Kind = Literal["number", "date", "labels", "empty"]
 FIRST_LINE = 2
 LABELS_LOOKED_AT = 1_000
 """Of more, not each is compared with the others or listed."""
+LEADING_ZEROS = ("leading_zeros", "as labels, for leading zeros; --verbatim makes numbers")
 GAP_LABEL = -1e300
 """Under --gaps fill, the label that a gap becomes."""
 
@@ -130,14 +131,24 @@ class Column:
     def periods(self) -> "Column | None":
         """As dates, if every value is a quarter such as 2019Q4, or a month such as 201912."""
         if self.kind == "labels" and self.labels and dates.QUARTER.fullmatch(self.labels[0]):
-            starts = np.r_[dates.from_quarters(self.labels), np.nan]
-            days = starts[np.nan_to_num(self.values, nan=-1).astype(np.intp)]
+            months = self._by_label(dates.from_quarter)
         elif self.kind == "number" and 1900_01 <= self.range[0] <= self.range[1] <= 2100_12:
-            days = dates.from_compact(self.values * 100 + 1)
+            months = self.values
         else:
             return None
-        dated = Column(f"date({self.name})", "date", days)
-        return dated if dated.gaps == self.gaps and self.is_whole else None
+        return _from_months(f"date({self.name})", months, self.gaps)
+
+    def in_years(self, years: "Column") -> "Column | None":
+        """As dates, if every value is a month of its year; or a quarter, if it is named so."""
+        parts = self._by_label(dates.part_of_year) if self.kind == "labels" else self.values
+        months = 3 * parts - 2 if self.name.lower().startswith("q") else parts
+        gaps = int(np.isnan(years.values + self.values).sum())
+        months = np.where((months >= 1) & (months <= 12), years.values * 100 + months, np.nan)
+        return _from_months(f"date({years.name},{self.name})", months, gaps)
+
+    def _by_label(self, value_of: Callable[[str], float]) -> Floats:
+        values = np.array([*map(value_of, self.labels), np.nan])
+        return values[np.nan_to_num(self.values, nan=-1).astype(np.intp)]
 
     def label(self, value: float) -> str:
         """The name of a value, as a label."""
@@ -216,7 +227,19 @@ class Column:
 
     @cached_property
     def _codes(self) -> dict[str, int]:
-        return {self.reading.key_of(label): code for code, label in enumerate(self.labels)}
+        """Spreadsheets strip leading zeros, so 1 names 01 unless it could name another too."""
+        codes = {self.reading.key_of(label): code for code, label in enumerate(self.labels)}
+        bare = {
+            key.lstrip("0") or "0": code for key, code in codes.items() if LEADING_ZEROS in self.how
+        }
+        return bare | codes if len(bare) == len(codes) else codes
+
+
+def _from_months(name: str, months: Floats, gaps: int) -> Column | None:
+    """From numbers such as 201912. None if more than so many are no month."""
+    days = np.where(months % 1, np.nan, dates.from_compact(months * 100 + 1))
+    dated = Column(name, "date", days)
+    return dated if dated.count and dated.gaps == gaps else None
 
 
 @dataclass(frozen=True, eq=False)

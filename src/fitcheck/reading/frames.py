@@ -19,7 +19,7 @@ from fitcheck.notes import Note
 from fitcheck.reading.column import FIRST_LINE
 from fitcheck.reading.names import Doubt, no_doubt
 from fitcheck.reading.options import Lines
-from fitcheck.reading.source import Row
+from fitcheck.reading.source import Kinds, Row
 
 ValueLabels = Mapping[Any, str]
 _FIRST_ROWS = 25
@@ -54,7 +54,7 @@ class _Typed:
         return self._as_text(self._rows[rows], positions)
 
     def cells(
-        self, rows: Ints, positions: Sequence[int], decimal: str | None, as_text: Collection[int]
+        self, rows: Ints, positions: Sequence[int], decimal: str | None, kinds: Kinds
     ) -> dict[int, pd.Series]:
         frame = self.take(picked(self._rows, rows), positions)
         return {position: frame[position] for position in positions}
@@ -157,18 +157,24 @@ class Parquet(_Typed):
 
 
 class Stata(InMemory):
-    """A column with labels on only some values holds numbers, unless it is wanted as labels."""
+    """Values with labels can be had as either, so that new rows are read like the first."""
 
     def __init__(self, frame: pd.DataFrame, skip: Lines, labels: Mapping[int, ValueLabels]) -> None:
+        self._saved = {key: (frame.iloc[:, key], names) for key, names in labels.items()}
+        for key, (values, names) in self._saved.items():
+            if values.dropna().isin(names).all():
+                frame[frame.columns[key]] = _labelled(values, names)
         super().__init__(frame, skip)
-        self._labels = labels
 
     def cells(
-        self, rows: Ints, positions: Sequence[int], decimal: str | None, as_text: Collection[int]
+        self, rows: Ints, positions: Sequence[int], decimal: str | None, kinds: Kinds
     ) -> dict[int, pd.Series]:
-        found = super().cells(rows, positions, decimal, as_text)
-        wanted = self._labels.keys() & as_text
-        return found | {key: _labelled(found[key], self._labels[key]) for key in wanted}
+        found = super().cells(rows, positions, decimal, kinds)
+        for key in filter(kinds.get, self._saved):
+            values, names = self._saved[key]
+            values = values.iloc[self._rows[rows]]
+            found[key] = _labelled(values, names) if kinds[key] == "labels" else values
+        return found
 
 
 def from_stata(stream: IO[bytes], skip: Lines) -> Stata:
@@ -185,18 +191,14 @@ def from_stata(stream: IO[bytes], skip: Lines) -> Stata:
             f"The Stata file cannot be read: {' '.join(str(error).split())[:200]}",
             "Save it as CSV, with 'export delimited'.",
         ) from None
-    partly = {}
-    for position, (name, saved_name) in enumerate(zip(frame, about.column_names, strict=True)):
-        cells, labels = frame[name], about.variable_value_labels.get(saved_name)
-        if labels and not cells.dropna().isin(labels).all():
-            partly[position] = labels
-        if labels and position not in partly:
-            frame[name] = _labelled(cells, labels)
-        elif re.match("%-?ty", about.original_variable_types[saved_name] or ""):
+    for name, saved_name in zip(frame.columns, about.column_names, strict=True):
+        cells = frame[name]
+        if re.match("%-?ty", about.original_variable_types[saved_name] or ""):
             frame[name] = cells.dt.year.astype("Int64")
         elif cells.dtype.kind == "f" and "int" in about.readstat_variable_types[saved_name]:
             frame[name] = cells.astype("Int64")
-    return Stata(frame, skip, partly)
+    labels = enumerate(map(about.variable_value_labels.get, about.column_names))
+    return Stata(frame, skip, {key: names for key, names in labels if names})
 
 
 def _labelled(cells: pd.Series, labels: ValueLabels) -> pd.Series:

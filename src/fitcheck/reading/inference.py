@@ -17,7 +17,7 @@ from fitcheck.reading.cells import dates, kinds, labels, numbers
 from fitcheck.reading.cells.gaps import missing_among_numbers
 from fitcheck.reading.cells.kinds import TRUTHS, Notation
 from fitcheck.reading.cells.shapes import Texts
-from fitcheck.reading.column import LABELS_LOOKED_AT, Column, Places, Reading
+from fitcheck.reading.column import LABELS_LOOKED_AT, LEADING_ZEROS, Column, Places, Reading
 
 Cells = pd.Series | Texts
 """A column as its source gives it: with a type of its own, or as text."""
@@ -46,7 +46,7 @@ def column_of(name: str, cells: Cells, reading: Reading, places: Places) -> Colu
     if reading.kind is None and not reading.verbatim and _are_codes(texts):
         as_labels = replace(blank, reading=replace(reading, kind="labels"))
         codes = Texts(pc.if_else(texts.where(missing_among_numbers), "", texts.cells))
-        return replace(_from_words(as_labels, codes, places), how=(questions.LEADING_ZEROS,))
+        return replace(_from_words(as_labels, codes, places), how=(LEADING_ZEROS,))
     return _from_figures(blank, texts, notation, places)
 
 
@@ -271,7 +271,7 @@ def _from_categories(blank: Column, cells: pd.Series) -> Column:
     cells = cells.cat.remove_unused_categories()
     reading = replace(blank.reading, has_own_labels=True)
     texts = [str(category) for category in cells.cat.categories]
-    names = [None if reading.is_gap(text) else labels.spelling(text) for text in texts]
+    names = [None if reading.is_named_missing(text) else labels.spelling(text) for text in texts]
     return _with_labels(replace(blank, reading=reading), cells.cat.codes.to_numpy(), names)
 
 

@@ -14,10 +14,9 @@ from fitcheck.notes import Note, counted, listed, quoted
 from fitcheck.reading.cells import dates, numbers
 from fitcheck.reading.cells.gaps import CODES, missing_among_numbers
 from fitcheck.reading.cells.shapes import Texts, shape_of
-from fitcheck.reading.column import LABELS_LOOKED_AT, Column, Places
+from fitcheck.reading.column import LABELS_LOOKED_AT, LEADING_ZEROS, Column, Places
 from fitcheck.reading.text.decoding import UNDECODED, undecodable
 
-LEADING_ZEROS = ("leading_zeros", "as labels, for leading zeros; --verbatim makes numbers")
 _STRADDLE_YEARS = 80
 _MOST_FIGURE_LABELS = 100
 _MOST_CODES = _MOST_GAPS = 8

@@ -1,14 +1,17 @@
 """What every kind of input offers: names, and rows whose cells are not yet typed."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 import pandas as pd
 
 from fitcheck.arrays import Ints
 from fitcheck.notes import Note, counted, quoted
+from fitcheck.reading.column import Kind
 from fitcheck.reading.names import Doubt
 
+Kinds = Mapping[int, Kind | None]
+"""What some columns are wanted as."""
 CLOSING_ROWS = 50
 """How many of the last rows are searched for footnotes and totals."""
 
@@ -42,9 +45,9 @@ class Source(Protocol):
         """A few rows as text, with all their cells or at least those at these positions."""
 
     def cells(
-        self, rows: Ints, positions: Sequence[int], decimal: str | None, as_text: Collection[int]
+        self, rows: Ints, positions: Sequence[int], decimal: str | None, kinds: Kinds
     ) -> dict[int, pd.Series]:
-        """Whole columns. In a text file, those of bare numbers come parsed, unless `as_text`."""
+        """Whole columns. In a text file, bare numbers come parsed, unless wanted as labels."""
 
     def detached(self) -> "Source":
         """The same rows, in memory."""

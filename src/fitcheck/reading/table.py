@@ -84,7 +84,7 @@ class OwnCells:
         rows, every = self.rows[part], range(len(self.source.header))
         if self.original is not None:
             return self.original.iloc[self.lines[part] - FIRST_LINE]
-        cells = self.source.cells(rows, every, None, every)
+        cells = self.source.cells(rows, every, None, dict.fromkeys(every, "labels"))
         frame = pd.DataFrame({key: each.array for key, each in cells.items()}, copy=False)
         return frame.set_axis(list(self.source.header), axis=1)
 
@@ -189,7 +189,9 @@ class Reader:
         figures = [position for position in positions if readings[position].kind != "labels"]
         given = self._settings.decimal or self.source.decimal
         mark = given or self._mark_in_head(figures)
-        cells = self.source.cells(rows, positions, mark, set(positions) - set(figures))
+        cells = self.source.cells(
+            rows, positions, mark, {key: readings[key].kind for key in positions}
+        )
         texts: dict[int, Texts] = {}
         places, doubts = self._places.take(rows), {}
         if not mark:
@@ -223,7 +225,7 @@ class Reader:
         """With NaN for whatever is no number."""
         reading = Reading("number", decimal=decimal)
         places = self._places.take(rows)
-        cells = self.source.cells(rows, positions, decimal, ())
+        cells = self.source.cells(rows, positions, decimal, {})
         values = np.empty((len(positions), len(rows)))
         for row, position in zip(values, positions, strict=True):
             row[:] = column_of("", cells.pop(position), reading, places).values

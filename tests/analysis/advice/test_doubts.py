@@ -283,3 +283,39 @@ def test_a_product_with_a_rare_indicator_is_found():
     frame = pd.DataFrame({"x": x, "b": np.arange(200_000) < 40}).assign(y=error)
     additions = fitcheck.diagnose(frame.eval("y = y + 9 * b * x"), "y", "x,b").additions
     assert additions[0].term == "x:b"
+
+
+def walking_firms(draw):
+    x, y = draw.normal(size=(2, 30, 20)).cumsum(axis=2).reshape(2, -1)
+    return {"x": x, "y": y}, "x,cat(firm)", {"series": "firm"}
+
+
+def yearly_shocks(draw):
+    x, y = np.tile(draw.normal(size=(2, 20)), 30) + draw.normal(size=(2, 600))
+    return {"x": x, "y": y}, "x", {"cluster": "firm"}
+
+
+def alike_states(draw):
+    x, y = draw.normal(size=(2, 15)).repeat(40, axis=1) + draw.normal(size=(2, 600))
+    return {"x": x, "y": y, "state": np.arange(600) // 40}, "x", {"cluster": "firm:wave"}
+
+
+@pytest.mark.parametrize("case", [walking_firms, yearly_shocks, alike_states])
+def test_noise_in_a_panel_seldom_helps(case):
+    helping = doubted = 0
+    for seed in range(DRAWS):
+        columns, model, options = case(np.random.default_rng(seed))
+        frame = pd.DataFrame({"firm": np.arange(600) // 20, "wave": np.arange(600) % 20, **columns})
+        effect = fitcheck.compare(frame, "y", [model], **options).models[0].effects[0]
+        helping += effect.verdict == "helps"
+        for run in (each.try_ for each in effect.doubts if each.code == "dependent_rows"):
+            again = fitcheck.compare(frame, run.target, [run.features], **run.options)
+            doubted += again.models[0].effects[0].p > 0.05
+    assert helping <= 3 < doubted
+
+
+def test_opposite_slopes_in_many_groups_are_not_told_to_go():
+    draw, groups = np.random.default_rng(0), np.arange(2000) % 40
+    x = draw.normal(size=2000)
+    frame = pd.DataFrame({"x": x, "g": groups, "y": x * (-1) ** groups + draw.normal(size=2000)})
+    assert fitcheck.diagnose(frame, "y", "x,cat(g)").additions[0].term == "x:cat(g)"

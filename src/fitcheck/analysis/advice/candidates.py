@@ -1,5 +1,6 @@
 """The terms that a model may lack: curves, codes, products, carry-over and the calendar."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -18,11 +19,10 @@ from fitcheck.model.frame import Filling, Frame
 from fitcheck.model.screening import Block, Screen
 from fitcheck.model.terms.lists import terms_of
 from fitcheck.model.terms.term import Term, Variable
-from fitcheck.model.terms.tokens import in_expression
+from fitcheck.model.terms.tokens import PARENTHESES, in_expression
 from fitcheck.threads import ordered_map
 
 _MOST_CODES, _ROWS_PER_CODE = 60, 3
-_MOST_PAIRED_LABELS = 12
 _FIRST_ROWS, _MANY_ROWS = 4_000, 100_000
 _MOST_DELAYED, _DELAY_SIGN = 3, 2
 
@@ -58,7 +58,7 @@ def rated_candidates(evidence: Evidence, terms: Sequence[Term]) -> tuple[list[Ra
     screen = Screen(evidence.fit, evidence.residuals)
     gains = screen.alone(list(made.values()))
     rated = [Rated(each, gain.share, gain.df) for each, gain in zip(made, gains, strict=True)]
-    few = {key for key, levels in design.levels.items() if len(levels) <= _MOST_PAIRED_LABELS}
+    few = {key for key, levels in design.levels.items() if len(levels) <= _MOST_CODES}
     paired = [each for each in plain if each in design.scaling or (each,) in few]
     for (one, other), share, df in screen.products([_block(study, each) for each in paired]):
         rated.append(Rated(_product(plain[one], plain[other]), share, df))
@@ -83,9 +83,10 @@ def with_terms(study: Study, texts: Collection[str]) -> tuple[list[Term], Frame]
 
 def clock_of(study: Study) -> Variable | None:
     """The time order, or else the file's dates or years in any order."""
-    recipe, times = study.made.recipe, times_in(study.made.table).items()
-    others = (each for each, column in times if recipe.finds_time and not column.problem)
-    clock, target = study.structure.time or next(others, None), recipe.target.expression
+    clock, target = study.structure.time, study.frame.target.expression
+    if not clock and study.made.recipe.finds_time:
+        times = times_in(study.made.table)
+        clock = next((each for each in times if not times[each].problem), None)
     return clock if clock and {*clock.expression.columns()}.isdisjoint(target.columns()) else None
 
 
@@ -96,9 +97,9 @@ def uses(term: Term, variable: Variable) -> bool:
 
 def operand(variable: Variable) -> str:
     """As it must be typed inside a larger term."""
-    operation, name = variable.expression.operation, variable.name
-    is_closed = operation == "column" or name.startswith("(") or operation.isalpha()
-    return in_expression(name) if is_closed or not variable.expression.arguments else f"({name})"
+    name = variable.name
+    is_closed = not variable.expression.arguments or re.fullmatch(rf"\w*(?:{PARENTHESES})?", name)
+    return in_expression(name) if is_closed else f"({name})"
 
 
 def _is_one_variable(term: Term) -> bool:
@@ -107,7 +108,7 @@ def _is_one_variable(term: Term) -> bool:
 
 def _of_time(study: Study, terms: Sequence[Term]) -> Iterator[Candidate]:
     if clock := clock_of(study):
-        yield Candidate(clock.name, "time_order", tuple(t for t in terms if uses(t, clock)))
+        yield Candidate(operand(clock), "time_order", tuple(t for t in terms if uses(t, clock)))
         column = study.frame.columns.get(clock) or times_in(study.made.table)[clock]
         if column.kind == "date":
             parts = ["month", "weekday", *([] if column.is_whole else ["hour"])]

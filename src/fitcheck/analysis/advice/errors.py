@@ -10,7 +10,9 @@ from fitcheck.analysis.advice.evidence import STRONG, Evidence
 from fitcheck.analysis.results.models import SIGNIFICANCE, Doubt
 from fitcheck.analysis.study.order import groups_in
 from fitcheck.analysis.study.recipe import columns_in
+from fitcheck.analysis.study.study import Study
 from fitcheck.arrays import Floats, Ints
+from fitcheck.model.absorption import is_nested
 from fitcheck.model.covariance import Covariance, Errors, classical, covariance_of, f_p_value
 from fitcheck.model.terms.term import Term
 from fitcheck.notes import p_is
@@ -37,17 +39,53 @@ def uneven_spread(evidence: Evidence, terms: Sequence[Term]) -> Doubts:
 
 
 def dependent_rows(evidence: Evidence, terms: Sequence[Term]) -> Doubts:
-    """As pupils are alike by school."""
-    if evidence.study.errors.kind == "cluster":
-        return
-    for name, codes in list(alike_groups(evidence).items())[:_MOST_TRIED]:
-        errors, structure = Errors("cluster", 0, (codes,)), evidence.study.structure
-        covariance = covariance_of(evidence.fit, evidence.residuals, errors, structure)
-        retry = evidence.retry(cluster=name, se=None, robust=None, lags=None)
+    """As pupils are alike by school, or as a firm's errors last from year to year."""
+    study, fit = evidence.study, evidence.fit
+    alike = dict(list(alike_groups(evidence).items())[:_MOST_TRIED])
+    for name, codes in (alike | _own_groups(evidence)).items():
+        if not (ways := _clusters_with(study, name, codes)):
+            continue
+        errors = Errors("cluster", 0, tuple(ways.values()))
+        covariance = covariance_of(fit, evidence.residuals, errors, study.structure)
+        changes = {"cluster": list(ways) if len(ways) > 1 else name}
+        if study.structure.has_lags and (series := study.structure.series):
+            changes["series"] = series.name
+        retry = evidence.retry((), "", se=None, robust=None, lags=None, **changes)
         for term, p in _lost(evidence, terms, covariance):
-            message = f"Rows of one {name} are alike: clustered by it, {p_is(p)}."
-            yield term, Doubt("dependent_rows", message, retry)
-            terms = [other for other in terms if other is not term]
+            if name in alike or _widens(evidence, term, covariance):
+                message = f"Rows of one {name} are alike: clustered by it, {p_is(p)}."
+                yield term, Doubt("dependent_rows", message, retry)
+                terms = [other for other in terms if other is not term]
+
+
+def _own_groups(evidence: Evidence) -> dict[str, Ints]:
+    """The model's own labels and its series. Their means are fitted, but errors may still last."""
+    study, found = evidence.study, {}
+    labels = [term.variables[0] for term in evidence.fit.fixed_effects if term.is_plain]
+    for variable in [] if study.errors.groups else [study.structure.series, *labels]:
+        if variable:
+            found[variable.name] = pd.factorize(evidence.frame.of(variable))[0]
+    return {name: codes for name, codes in found.items() if codes.max() + 1 >= FEWEST_GROUPS}
+
+
+def _clusters_with(study: Study, name: str, codes: Ints) -> dict[str, Ints]:
+    """Some further groups, beside the clusters that do not lie inside them. At most two ways."""
+    structure = study.structure
+    chosen = zip(structure.clusters, structure.cluster_codes, strict=True)
+    ways = {each.name: own for each, own in chosen if study.errors.kind == "cluster"}
+    if any(is_nested(codes, own) for own in ways.values()):
+        return {}
+    ways = {key: own for key, own in ways.items() if not is_nested(own, codes)}
+    return ways | {name: codes} if len(ways) < 2 else {}
+
+
+def _widens(evidence: Evidence, term: Term, covariance: Covariance) -> bool:
+    """Whether other errors are larger than the chosen ones by more than chance."""
+    estimates = evidence.estimate, replace(evidence.estimate, covariance=covariance)
+    chosen, other = (each.without([term]).wald_f or 0 for each in estimates)
+    return (
+        not other or (f_p_value(chosen / other, covariance.df, evidence.fit.df_resid) or 0) < STRONG
+    )
 
 
 def unsteady_errors(evidence: Evidence, terms: Sequence[Term]) -> Doubts:
@@ -83,9 +121,12 @@ def alike_groups(evidence: Evidence) -> dict[str, Ints]:
     """The unused columns within whose groups the residuals are alike, the clearest first."""
     study, fit, frame = evidence.study, evidence.fit, evidence.frame
     variables = [frame.target, *(each for term in fit.terms for each in term.variables)]
-    used, found = set(columns_in([*variables, *filter(None, [frame.weights])])), {}
+    variables += filter(None, [frame.weights])
+    if study.errors.kind == "cluster":  # a:b does not use up a
+        variables += (each for each in study.structure.clusters if len(columns_in([each])) == 1)
+    used, found = set(columns_in(variables)), {}
     for variable, column in groups_in(study.made.table).items():
-        if variable.column in used or not fit.rss:
+        if variable.column in used or not fit.rss or 0 < len(column.labels) < FEWEST_GROUPS:
             continue
         codes, values = pd.factorize(frame.with_columns({variable: column}).of(variable))
         if FEWEST_GROUPS <= len(values) <= len(frame) / 2 and codes.min() >= 0:

@@ -50,9 +50,9 @@ def _lost(
         return
     study, fit = evidence.study, evidence.fit
     if time := study.structure.time and clock_of(study):
-        (trend,), frame = with_terms(study, [time.name])
+        (trend,), frame = with_terms(study, [operand(time)])
         if trend not in fit.terms:
-            with_trend = evidence.frame.with_columns({time: frame.columns[time]})
+            with_trend = evidence.frame.with_columns({v: frame.columns[v] for v in trend.variables})
             fit = fit_model(with_trend, [*fit.terms, trend], study.qr.intercept)
     effects, covariance = Memory(fit, study.structure.order).removed()
     for term in (term for term in terms if term not in fit.absorbed):

@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from itertools import chain, combinations
+from itertools import chain, combinations, product
 
 import numpy as np
 import pandas as pd
@@ -23,19 +23,19 @@ _YEAR = re.compile(
 )
 _PART_OF_YEAR = re.compile(r"month|mo|mnth|quarter|qtr|week|day|hour|period", re.IGNORECASE)
 _IDENTIFIER = re.compile(r"(?i:(.*[ _.-])?(id|nr|no|code))|.*[a-z]I[dD]")
-_PARTS_IN_A_YEAR = {"month": 12, "mo": 12, "mnth": 12, "quarter": 4, "qtr": 4}
-_COMPACT = re.compile(r"(19|20)\d{6}")
+_MONTH = re.compile(r"month|mo|mnth|monat|mois|mes|quarter|qtr", re.IGNORECASE)
+_COMPACT = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(\d\d)?")
 _FIRST_ROWS, _SAMPLE_ROWS = 5, 50
 _MOST_GROUPS = 8
 _ENOUGH_ROWS = 10_000
 
 
 def likely_times(reader: Reader) -> list[int]:
-    """The columns that start with dates or quarters, or are named as a year."""
+    """The columns that start with dates or quarters, or are named as a year or a month."""
     return [
         position
         for position, cells in enumerate(_first_cells(reader, _FIRST_ROWS))
-        if _YEAR.fullmatch(reader.names.all[position])
+        if any(name.fullmatch(reader.names.all[position]) for name in (_YEAR, _MONTH))
         or any(_COMPACT.fullmatch(cell) or dates.looks_like_date(cell) for cell in cells)
         or any(map(dates.QUARTER.fullmatch, cells))
     ]
@@ -53,22 +53,25 @@ def likely_groups(reader: Reader, taken: Sequence[int]) -> list[int]:
 
 
 def times_in(table: Table) -> dict[Variable, Column]:
-    """Its dates, then its quarters, and then its years."""
-    dated, quarters, years = {}, {}, {}
-    for key, each in table.columns.items():
-        variable = variable_of(column_node(key, each.name))
-        if each.kind == "date":
-            dated[variable] = each
-        elif each.kind == "labels" and each.periods:
-            quarters[as_date(variable)] = each.periods
-        elif each.kind == "number" and _YEAR.fullmatch(each.name) and each.is_whole:
-            years[variable] = each
-    return dated | quarters | years
+    """Its dates, then its quarters or months, and then its years."""
+    columns = {variable_of(column_node(key, c.name)): c for key, c in table.columns.items()}
+    dated = {each: column for each, column in columns.items() if column.kind == "date"}
+    years = {each: column for each, column in columns.items() if _is_year(column)}
+    periods = {as_date(each): column.periods for each, column in columns.items() if column.periods}
+    for year, part in product(years, (each for each in columns if _MONTH.fullmatch(each.name))):
+        if found := columns[part].in_years(years[year]):
+            periods[as_date(year, part)] = found
+    return dated | periods | years
 
 
-def as_date(variable: Variable) -> Variable:
-    """The column itself stays labels or numbers."""
-    return variable_of(Expression("date", (variable.expression,), 0, f"date({variable.name})"))
+def _is_year(column: Column) -> bool:
+    return column.kind == "number" and bool(_YEAR.fullmatch(column.name)) and column.is_whole
+
+
+def as_date(*parts: Variable) -> Variable:
+    """The columns themselves stay labels or numbers."""
+    name = f"date({','.join(each.name for each in parts)})"
+    return variable_of(Expression("date", tuple(each.expression for each in parts), 0, name))
 
 
 def groups_in(table: Table) -> dict[Variable, Column]:
@@ -92,12 +95,12 @@ def time_along(table: Table, rows: Mask | slice, series: Column | None) -> Varia
 
 def naming_columns(table: Table) -> Sequence[Column]:
     """Those that tell its rows apart: a time, some labels, or a series and its time."""
-    times = [table.columns[key.column] for key, each in times_in(table).items() if not each.problem]
-    times = times[:1]
+    times = [each for each in times_in(table).items() if not each[1].problem][:1]
+    written = [table.columns[key] for time, _ in times for key in time.expression.columns()]
     labels = [[each] for each in table.columns.values() if each.kind == "labels"]
-    is_small = len(table) <= 10 * _ENOUGH_ROWS
-    series = ([*found, time] for time in times if is_small for found in _series_for(time, table))
-    for columns in filter(None, chain([times], labels, series)):
+    clocks = [column for _, column in times if len(table) <= 10 * _ENOUGH_ROWS]
+    series = ([*found, *written] for each in clocks for found in _series_for(each, table))
+    for columns in filter(None, chain([written], labels, series)):
         some = [np.nan_to_num(each.values[:_ENOUGH_ROWS]) for each in columns]
         if len(combinations_of(some)[1]) > 0.9 * len(some[0]):
             return columns
@@ -107,9 +110,11 @@ def naming_columns(table: Table) -> Sequence[Column]:
 def row_names(table: Table, rows: Sequence[int]) -> list[str]:
     """By those columns, or by a DataFrame's index of words. Else they are ''."""
     if table.original is not None and table.original.index.dtype.kind in "OM":
-        return list(table.original.index[table.places.lines[rows] - FIRST_LINE].astype(str))
+        index = table.original.index[table.places.lines[rows] - FIRST_LINE]
+        levels = (index.get_level_values(level).astype(str) for level in range(index.nlevels))
+        return [" ".join(map(str, parts)) for parts in zip(*levels, strict=True)]
     columns = naming_columns(table) if rows else []
-    return [" ".join(_in_words(each, row) for each in columns).strip() for row in rows]
+    return [" ".join(_in_words(each, row) for each in columns).strip(" ,") for row in rows]
 
 
 def _in_words(column: Column, row: int) -> str:
@@ -121,24 +126,14 @@ def _in_words(column: Column, row: int) -> str:
 
 def unclear_lag(problem: str, table: Table, time: Column, series: Column | None) -> FitcheckError:
     """With the options under which each row has a time of its own."""
-    for clock in [*_with_months(time, table), time]:
-        options = f"--time {shlex.quote(clock.name)}"
-        if _tells_apart(clock, [series] if series else []):
-            return FitcheckError(problem, f"Give {options} to go by them.")
-        if found := next(_series_for(clock, table), None):
-            options += "".join(f" --series {shlex.quote(each.name)}" for each in found)
-            return FitcheckError(problem, f"Give {options}.")
+    options = f"--time {shlex.quote(time.name)}"
+    if _tells_apart(time, [series] if series else []):
+        return FitcheckError(problem, f"Give {options} to go by them.")
+    if found := next(_series_for(time, table), None):
+        options += "".join(f" --series {shlex.quote(each.name)}" for each in found)
+        return FitcheckError(problem, f"Give {options}.")
     hint = "No column tells several series apart. Give --time none to take the row above."
     return FitcheckError(problem, hint)
-
-
-def _with_months(year: Column, table: Table) -> Iterator[Column]:
-    """Years and the column of their months or quarters, as one count."""
-    for part in groups_in(table).values() if _YEAR.fullmatch(year.name) else ():
-        count = _PARTS_IN_A_YEAR.get(part.name.lower(), 0)
-        if part.kind == "number" and 0 < part.range[1] - part.range[0] < count:
-            values = year.values * count + part.values
-            yield Column(f"{year.name}*{count}+{part.name}", "number", values)
 
 
 def _series_for(time: Column, table: Table) -> Iterator[Sequence[Column]]:

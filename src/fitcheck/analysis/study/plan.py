@@ -30,7 +30,7 @@ from fitcheck.model.terms.tokens import Scope
 from fitcheck.notes import Note, listed, quoted
 from fitcheck.reading.column import Column
 from fitcheck.reading.options import as_texts
-from fitcheck.reading.questions import about_labels
+from fitcheck.reading.questions import about_labels, way_to_numbers
 from fitcheck.reading.table import Reader, Table
 
 _IDENTIFIER = re.compile(r"|#|.*[a-z]I[dD]|(?i:(.*[ _.-])?id|pid|unnamed: \d+|__index.*)")
@@ -213,10 +213,11 @@ def objection_to_labels(column: Column) -> FitcheckError | None:
     """Why a model cannot take a column's labels, even by name."""
     name = quoted(column.name)
     if _too_many(column) == "identifier or free text":
+        hint = way_to_numbers(column) or "Or write it as plain numbers."
         return FitcheckError(
             f"Column {name} has a different label on nearly every row, such as "
             f"{quoted(column.labels[0])}, so it would fit any target.",
-            "Leave it out if it is an identifier or free text, or write it as plain numbers.",
+            f"Leave it out if it is an identifier or free text. {hint}",
         )
     return about_labels(column)
 

@@ -152,7 +152,7 @@ def make(recipe: Recipe, table: Table, like: Timeline | None = None) -> Made:
     if recipe.has_lags and recipe.finds_time:
         recipe = replace(recipe, time=_time_for_lags(table, series), finds_time=False)
     time = evaluate(recipe.time, table) if recipe.time else None
-    if recipe.time and time and time.periods and (recipe.has_lags or time.kind == "labels"):
+    if recipe.time and time and time.periods:
         return make(replace(recipe, time=as_date(recipe.time)), table, like)
     if recipe.time and time and time.kind == "labels":
         require_numbers(time, recipe.time, "time")

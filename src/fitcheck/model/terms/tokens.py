@@ -20,8 +20,8 @@ _PREFIX = re.compile(r"[-+(]|not\b(?=\s*[^\s,)])", re.IGNORECASE)
 _CALL = re.compile(r"([^\W\d][\w.]*)\s*(?=\()")
 _NUMBER = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?", re.IGNORECASE)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?")
-_PARENTHESES = r"\((?:[^()]|\([^()]*\))*\)"
-_IN_A_FORMULA = re.compile(rf"-?(?:[^-+(]|{_PARENTHESES})+")
+PARENTHESES = r"\((?:[^()]|\([^()]*\))*\)"
+_IN_A_FORMULA = re.compile(rf"-?(?:[^-+(]|{PARENTHESES})+")
 """A term: up to the next + or - outside parentheses."""
 _QUOTED = re.compile(r"""`(?:[^`]|``)*`|"(?:[^"]|"")*"|'(?:[^']|'')*'""")
 
@@ -106,7 +106,7 @@ def _as_formula(text: str) -> FitcheckError:
     problem = (
         f"{quoted(text)} is a formula. Here the features are a list, in --models or --features."
     )
-    outside = re.sub(rf"\w{_PARENTHESES}", "", right)
+    outside = re.sub(rf"\w{PARENTHESES}", "", right)
     if re.search(r"[(/%~]", outside) or re.search(
         r"[|~\[]", effects
     ):  # these mean other things here

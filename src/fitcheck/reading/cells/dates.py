@@ -5,7 +5,6 @@ microseconds for each date that is not ISO.
 """
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Literal, NamedTuple, get_args
@@ -129,19 +128,25 @@ def from_compact(numbers: Floats) -> Floats:
     return _calendar(numbers // 10_000, numbers // 100 % 100, numbers % 100)
 
 
-def from_quarters(labels: Sequence[str]) -> Floats:
-    """The first day of each label such as 2019Q4, and NaN for any other."""
-    matches = map(QUARTER.fullmatch, labels)
-    parts = [(m[1] or m[4], m[2] or m[3]) if m else (0, 0) for m in matches]
-    year, quarter = np.array(parts, float).T
-    return _calendar(year, 3 * quarter - 2, np.ones(len(labels)))
+def from_quarter(label: str) -> float:
+    """201910 for 2019Q4: its first month. NaN for any other label."""
+    if not (match := QUARTER.fullmatch(label)):
+        return np.nan
+    return 100 * int(match[1] or match[4]) + 3 * int(match[2] or match[3]) - 2
+
+
+def part_of_year(label: str) -> float:
+    """3 for March, 03 or Q3. NaN for any other label."""
+    if name := re.fullmatch(_MONTH, label, re.IGNORECASE):
+        return 1 + _MONTHS.index(name[0][:3].casefold())
+    return float(number[1]) if (number := re.fullmatch(r"[MQq]?([0-9]+)", label)) else np.nan
 
 
 def from_stamps(stamps: pd.Series) -> Dates:
     if isinstance(stamps.dtype, pd.PeriodDtype):
         stamps = stamps.dt.to_timestamp()
-    elif str(stamps.dtype).startswith("date32"):
-        stamps = stamps.astype("timestamp[s][pyarrow]")
+    elif str(stamps.dtype).startswith(("date32", "date64")):
+        stamps = stamps.astype("timestamp[ms][pyarrow]")
     days = _in_days(stamps)
     return Dates(days, _in_days(stamps.dt.tz_localize(None)) if stamps.dt.tz else days)
 

@@ -82,9 +82,8 @@ def word_unit(texts: Texts) -> str:
         return ""
     votes = np.array([0 if not style else 1 if style.is_word else -1 for style in styles])
     by_row = votes[texts.narrow.codes]
-    return (
-        units.pop() if texts.count_distinct(by_row > 0) > texts.count_distinct(by_row < 0) else ""
-    )
+    rivals = max(texts.count_distinct(by_row < 0), int(not votes.all()))  # as beside '1 Poor'
+    return units.pop() if texts.count_distinct(by_row > 0) > rivals else ""
 
 
 def _are_numbers(texts: Texts, verbatim: bool) -> Mask:

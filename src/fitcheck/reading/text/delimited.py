@@ -17,7 +17,7 @@ from fitcheck.notes import Note, counted
 from fitcheck.reading.files import pieces_of
 from fitcheck.reading.names import Doubt, tidy
 from fitcheck.reading.options import Lines, Settings
-from fitcheck.reading.source import Row
+from fitcheck.reading.source import Kinds, Row
 from fitcheck.reading.text import decoding
 from fitcheck.reading.text.body import Body, Content
 from fitcheck.reading.text.header import SAMPLE_BYTES, check_is_header, find_header, without_header
@@ -95,8 +95,9 @@ class Delimited:
         ]
 
     def cells(
-        self, rows: Ints, positions: Sequence[int], decimal: str | None, as_text: Collection[int]
+        self, rows: Ints, positions: Sequence[int], decimal: str | None, kinds: Kinds
     ) -> dict[int, pd.Series]:
+        as_text = {position for position, kind in kinds.items() if kind == "labels"}
         return self._body.columns(picked(self._rows, rows), positions, decimal, as_text)
 
     def detached(self) -> Self:

@@ -142,7 +142,7 @@ class TotalsSearch:
     def _are_named(self, rows: Ints) -> np.ndarray:
         """The rows with a word for a sum or a mean in any cell."""
         found = np.zeros(len(rows), bool)
-        for cells in self._source.cells(rows, range(len(self._source.header)), ".", ()).values():
+        for cells in self._source.cells(rows, range(len(self._source.header)), ".", {}).values():
             if is_text(cells) or cells.dtype == "category":
                 found |= texts_of(cells).where(lambda shape: name_in(shape) in ("total", "phrase"))
         return found

@@ -38,7 +38,7 @@ def side_by_side(result: Comparison) -> Grid:
     terms = [cell for name in shown for cell in (_printed(name), "")]
     fields = [Field("Term", [*terms, *map(_printed, groups), *summary])]
     for model in result.models:
-        by_term = {each.term: each for each in model.coefficients}
+        by_term = {each.term: each for each in model.coefficients if not each.is_fixed}
         cells = [cell for name in shown for cell in _cells(by_term.get(name))]
         cells += ["yes" if group in model.features else "" for group in groups]
         fields.append(Field(model.name, cells + [show(model) for show in summary.values()], True))
