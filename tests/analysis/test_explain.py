@@ -218,6 +218,12 @@ def test_a_cell_without_rows_is_left_out():
     assert (len(result.means), codes(result).count("not_explained")) == (5, 1)
 
 
+def test_a_cell_without_rows_is_left_out_of_a_lone_product():
+    frame = FRAME.assign(side=FRAME.firm % 2).query("g != 'west' or side == 1")
+    result = fitcheck.explain(frame, "y", "g:cat(side)", intercept=False)
+    assert [each.change for each in result.changes] == ["east → north"]
+
+
 def test_an_average_says_what_it_hides():
     assert "it differs with g" in " ".join(str(fitcheck.explain(FRAME, "y", "a*g")).split())
     assert "For g east: 1 more a" in str(fitcheck.explain(FRAME, "y", "g,a:(g=east)", per="g"))

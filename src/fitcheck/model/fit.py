@@ -181,7 +181,8 @@ class Fit:
         """
         null = self.triangle.null_space[:, self._aliases_left((), False)]
         size = np.linalg.norm(shift @ self.to_columns)
-        return not shift.any() or bool(size and (np.abs(shift @ null) <= NO_OVERLAP * size).all())
+        is_in_span = (np.abs(shift @ null) <= NO_OVERLAP * size).all()
+        return not shift.any() or bool(size > 0 and is_in_span)
 
     def gain(self, directions: Floats) -> float:
         """By how much these directions lower the RSS, in the user's units."""

@@ -16,16 +16,18 @@ MOST_EXACT = 15
 _BATCH_CELLS = 2**21
 _SAMPLING_FLOPS = 5e10
 _ORDERS = (50, 2_000)
+_LARGEST_LOG = 700
 
 
 def variance_inflation(fit: Fit, written: AsWritten) -> dict[Term, float]:
     """Fox and Monette's generalised VIF, which for one column is the usual VIF."""
     centred, inverse = np.pad(written.centred, ((0, 0), (fit.qr.intercept, 0))), written.inverse
-    return {
-        term: float(np.exp(_log_volume(centred[:, columns]) + _log_volume(inverse[columns].T)))
+    logs = {
+        term: _log_volume(centred[:, columns]) + _log_volume(inverse[columns].T)
         for term, columns in fit.columns.items()
         if columns
     }
+    return {term: float(np.exp(min(log, _LARGEST_LOG))) for term, log in logs.items()}
 
 
 def partial_correlations(fit: Fit, written: AsWritten) -> dict[Term, dict[Term, float]]:

@@ -136,6 +136,8 @@ def _outcome(evidence: Evidence, rows: Sequence[int]) -> str:
     if study.options.reading.skip:  # or the next worst would follow, without end
         return f"{changes}. Check for a mistake there."
     lines = ",".join(map(str, sorted(study.line_of(np.array(rows)))))
+    if study.rows.missing and not study.options.gaps and 2 * others.qr.n < study.rows.read:
+        lines += " --gaps drop"  # or gaps may now cost over half of the rows
     return f"{changes}. Check for a mistake there. --skip-lines {lines} shows that fit."
 
 
