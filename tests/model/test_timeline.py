@@ -69,9 +69,9 @@ def test_series_are_apart_from_clusters():
     [
         (firms(), "Give --time year --series firm."),
         (firms().sort_values("year"), "Give --time year --series firm."),
-        (firms().eval("p = firm % 2\nq = firm // 2").drop(columns="firm"), "--series p --series q"),
+        (firms().eval("p = firm % 2\nr = firm // 2").drop(columns="firm"), "--series p --series r"),
         (firms().drop(columns="firm"), "--time none"),
-        (firms().sort_values("year").rename(columns={"firm": "week"}), "--time none"),
+        (firms().sort_values("year").rename(columns={"firm": "period"}), "--time none"),
         (
             firms().eval("month = year % 12 + 1\nyear = 1900 + year // 12"),
             r"'date\(year,month\)' --series firm",
@@ -152,3 +152,41 @@ def test_a_time_may_be_a_sum():
     frame = random_frame(0, rows=90).assign(p=np.arange(90) // 9, q=np.arange(90) % 9)
     result = fitcheck.diagnose(frame.eval("y = y + 9 * p + q"), "y", "a", time="(p)*9+(q)")
     assert result.additions[0].term == "((p)*9+(q))"
+
+
+@pytest.mark.parametrize("step", ["D", "h", "W"])
+def test_days_hours_and_weeks_may_have_columns_of_their_own(step):
+    times = pd.date_range("2023-12-20", periods=300, freq=step)
+    parts = {"year": times.year, "month": times.month, "day": times.day, "hour": times.hour}
+    if step == "W":
+        parts = dict(times.isocalendar()[["year", "week"]].reset_index(drop=True))
+    frame = random_frame(0, rows=300).assign(**parts)
+    result = fitcheck.compare(frame[::-1], "y", ["lag(a)"])
+    assert result.models[0].r2 == close(ols(frame.assign(a=frame.a.shift()), "a").rsquared)
+
+
+@pytest.mark.parametrize(
+    "years",
+    [
+        np.where(np.arange(36) % 12, np.nan, 2000 + np.arange(36) // 12),
+        np.arange(85, 121) % 100,
+        [f"{year}-{(year + 1) % 100:02}" for year in range(1980, 2016)],
+    ],
+)
+def test_what_only_looks_like_years_leaves_the_rows_in_their_order(years):
+    frame = random_frame(0, rows=36).assign(year=years)
+    result = fitcheck.compare(frame, "y", ["lag(a)"])
+    assert result.models[0].r2 == close(ols(frame.assign(a=frame.a.shift()), "a").rsquared)
+
+
+def test_months_that_rise_within_falling_years_are_offered():
+    frame = random_frame(0, rows=36).assign(
+        year=2020 - np.arange(36) // 12, month=[*range(1, 13)] * 3
+    )
+    with pytest.raises(FitcheckError, match=r"Give --time 'date\(year,month\)'"):
+        fitcheck.compare(frame, "y", ["lag(a)"])
+
+
+def test_the_month_of_a_yearly_interview_is_no_time():
+    frame = firms().assign(month=np.random.default_rng(0).integers(1, 13, 120))
+    assert fitcheck.compare(frame, "y", ["lag(a)"], series="firm").time == "year"

@@ -175,7 +175,7 @@ def _notes(
 ) -> Iterator[Note]:
     counts = {each: len(changes) for each, (changes, _) in found.items()}
     if untold := listed(each.node.text for each in found if not counts[each]):
-        yield Note("not_explained", f"The data cannot tell what {untold} does by itself.")
+        yield Note("not_explained", f"The data cannot tell any change of {untold} alone.")
     wanted = {each: len(averages.groups) * max(len(each.labels) - 1, 1) for each in found}
     if partly := listed(each.node.text for each in found if 0 < counts[each] < wanted[each]):
         yield Note("not_explained", f"The data cannot tell some changes of {partly}.")

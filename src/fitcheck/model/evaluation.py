@@ -20,6 +20,7 @@ from fitcheck.reading.cells.gaps import missing_among_numbers
 from fitcheck.reading.cells.kinds import TRUTHS
 from fitcheck.reading.cells.shapes import Texts
 from fitcheck.reading.column import Column, Reading
+from fitcheck.reading.periods import as_dates
 from fitcheck.reading.questions import way_to_numbers
 from fitcheck.reading.table import Table
 
@@ -97,7 +98,7 @@ class _Evaluator:
             case "cat":
                 return self._as_labels(self.column(node.arguments[0]), node.arguments[1:])
             case "date":
-                return self._as_dates(node.text, *map(self.column, node.arguments))
+                return _dated(node.text, list(map(self.column, node.arguments)))
             case "groups":
                 return _groups(node.text, list(map(self.column, node.arguments)))
         if node.operation in COMPARISONS or node.operation == "in":
@@ -113,13 +114,6 @@ class _Evaluator:
             return column.take(self._timeline.earlier(int(node.value)))
         self._require("numbers", column, node.arguments[0].text)
         return Column(node.text, "number", self._timeline.carried_over(column.values, node.value))
-
-    def _as_dates(self, name: str, first: Column, part: Column | None = None) -> Column:
-        own = first if first.kind == "date" else first.periods
-        if (dated := part.in_years(first) if part else own) is None:
-            hint = "It takes the likes of 2019Q4 or 201912, or years and their months or quarters."
-            raise FitcheckError(f"{name} is no date on some rows.", hint)
-        return replace(dated, name=name)
 
     def _as_labels(self, column: Column, references: Sequence[Expression]) -> Column:
         column = _as_categories(column)
@@ -252,6 +246,16 @@ class _Evaluator:
             return np.array(TRUTHS[other.text.lower()])
         self._require("numbers", column := self.column(other), other.text)
         return column.values if other.columns() else column.values[0]
+
+
+def _dated(name: str, columns: Sequence[Column]) -> Column:
+    if (dated := as_dates(columns)) is None:
+        raise FitcheckError(
+            f"{name} is no date on some rows.",
+            "It takes the likes of 2019Q4 or 201912, or years of four digits and then columns "
+            "named quarter, month, week, day or hour.",
+        )
+    return replace(dated, name=name)
 
 
 def _as_categories(column: Column) -> Column:

@@ -1,6 +1,6 @@
 """A typed column, and the way in which it was read."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
@@ -127,29 +127,6 @@ class Column:
         """The values, with dates by the clock as it was written."""
         return self.values if self.clock is None else self.clock
 
-    @cached_property
-    def periods(self) -> "Column | None":
-        """As dates, if every value is a quarter such as 2019Q4, or a month such as 201912."""
-        if self.kind == "labels" and self.labels and dates.QUARTER.fullmatch(self.labels[0]):
-            months = self._by_label(dates.from_quarter)
-        elif self.kind == "number" and 1900_01 <= self.range[0] <= self.range[1] <= 2100_12:
-            months = self.values
-        else:
-            return None
-        return _from_months(f"date({self.name})", months, self.gaps)
-
-    def in_years(self, years: "Column") -> "Column | None":
-        """As dates, if every value is a month of its year; or a quarter, if it is named so."""
-        parts = self._by_label(dates.part_of_year) if self.kind == "labels" else self.values
-        months = 3 * parts - 2 if self.name.lower().startswith("q") else parts
-        gaps = int(np.isnan(years.values + self.values).sum())
-        months = np.where((months >= 1) & (months <= 12), years.values * 100 + months, np.nan)
-        return _from_months(f"date({years.name},{self.name})", months, gaps)
-
-    def _by_label(self, value_of: Callable[[str], float]) -> Floats:
-        values = np.array([*map(value_of, self.labels), np.nan])
-        return values[np.nan_to_num(self.values, nan=-1).astype(np.intp)]
-
     def label(self, value: float) -> str:
         """The name of a value, as a label."""
         if value == GAP_LABEL:
@@ -233,13 +210,6 @@ class Column:
             key.lstrip("0") or "0": code for key, code in codes.items() if LEADING_ZEROS in self.how
         }
         return bare | codes if len(bare) == len(codes) else codes
-
-
-def _from_months(name: str, months: Floats, gaps: int) -> Column | None:
-    """From numbers such as 201912. None if more than so many are no month."""
-    days = np.where(months % 1, np.nan, dates.from_compact(months * 100 + 1))
-    dated = Column(name, "date", days)
-    return dated if dated.count and dated.gaps == gaps else None
 
 
 @dataclass(frozen=True, eq=False)

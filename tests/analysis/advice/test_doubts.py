@@ -319,3 +319,12 @@ def test_opposite_slopes_in_many_groups_are_not_told_to_go():
     x = draw.normal(size=2000)
     frame = pd.DataFrame({"x": x, "g": groups, "y": x * (-1) ** groups + draw.normal(size=2000)})
     assert fitcheck.diagnose(frame, "y", "x,cat(g)").additions[0].term == "x:cat(g)"
+
+
+def test_walks_are_doubted_where_only_their_years_are_known():
+    helping = 0
+    for seed in range(DRAWS):
+        x, y = np.random.default_rng(seed).normal(size=(2, 600)).cumsum(axis=1)
+        frame = pd.DataFrame({"year": 2000 + np.arange(600) // 60, "x": x, "y": y})
+        helping += fitcheck.compare(frame, "y", ["x"]).models[0].effects[0].verdict == "helps"
+    assert helping <= 2

@@ -15,6 +15,7 @@ from fitcheck.analysis.study.recipe import remade
 from fitcheck.analysis.study.study import Study
 from fitcheck.arrays import largest
 from fitcheck.errors import FitcheckError
+from fitcheck.model import randomness
 from fitcheck.model.frame import Filling, Frame
 from fitcheck.model.screening import Block, Screen
 from fitcheck.model.terms.lists import terms_of
@@ -111,7 +112,9 @@ def _of_time(study: Study, terms: Sequence[Term]) -> Iterator[Candidate]:
         yield Candidate(operand(clock), "time_order", tuple(t for t in terms if uses(t, clock)))
         column = study.frame.columns.get(clock) or times_in(study.made.table)[clock]
         if column.kind == "date":
-            parts = ["month", "weekday", *([] if column.is_whole else ["hour"])]
+            some = column.values[randomness.picks(len(column.values))]
+            parts = ["month", "weekday"] if (np.diff(np.unique(some)) < 28).any() else ["month"]
+            parts += [] if column.is_whole else ["hour"]
             yield from (Candidate(f"{part}({clock.name})", "season") for part in parts)
 
 

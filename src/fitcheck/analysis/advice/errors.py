@@ -102,7 +102,7 @@ def unsteady_errors(evidence: Evidence, terms: Sequence[Term]) -> Doubts:
     for codes in errors.groups if errors.kind == "cluster" and single else ():
         for term, count in zip(single, _carriers(evidence, single, codes), strict=True):
             if count < _FEWEST_CARRIERS:
-                message = "It varies in too few clusters for these errors to be trusted."
+                message = "Too few clusters hold most of its variation to trust these errors."
                 yield term, Doubt("unsteady_errors", message)
 
 

@@ -116,7 +116,9 @@ def _undefined(study: Study, models: Sequence[Model]) -> Iterator[Note]:
     if untested or any(model.f is not None and model.p is None for model in models):
         tests = listed(dict.fromkeys(untested)) or "a whole model"
         cause = "a label that has only one row"
-        if study.errors.kind == "cluster":
+        if study.errors.kind == "hac" and study.errors.groups:
+            cause = "more coefficients than periods"
+        elif study.errors.kind == "cluster":
             cause = "labels inside the clusters, or more coefficients than clusters"
         yield Note("untestable", f"These errors cannot test {tests}, as happens with {cause}.")
 

@@ -8,6 +8,7 @@ from fitcheck.analysis.advice.candidates import clock_of, operand, uses, with_te
 from fitcheck.analysis.advice.errors import alike_groups
 from fitcheck.analysis.advice.evidence import Evidence
 from fitcheck.analysis.results.models import SIGNIFICANCE, Doubt, Retry, is_significant
+from fitcheck.analysis.study.order import is_of_the_calendar
 from fitcheck.model.covariance import f_p_value
 from fitcheck.model.fit import fit_model
 from fitcheck.model.memory import Memory, is_memory
@@ -66,13 +67,13 @@ def _lost(
 
 def _has_memory(evidence: Evidence) -> bool:
     structure, fit = evidence.study.structure, evidence.fit
-    if fit.df_resid < _FEWEST_SPARE_ROWS or not fit.rss or structure.times_repeat:
+    if fit.df_resid < _FEWEST_SPARE_ROWS or not fit.rss:
         return False
-    if structure.time:
+    if structure.is_one_series:
         return is_memory(evidence.neighbour_correlation, fit.qr.n)
     if structure.series or structure.clusters or evidence.neighbour_correlation <= IN_FILE_ORDER:
         return False
-    return not evidence.is_sorted_by_target and not alike_groups(evidence)
+    return not evidence.is_sorted_by_target and all(map(is_of_the_calendar, alike_groups(evidence)))
 
 
 def _p_of_drift(evidence: Evidence) -> float | None:
@@ -88,7 +89,11 @@ def _in_changes(evidence: Evidence) -> Retry:
     time, terms = evidence.study.structure.time, evidence.estimate.terms
     features = [_changed(evidence, t) for t in terms if not (time and t.variables == (time,))]
     target = f"diff({operand(evidence.frame.target)})"
-    order = {} if time or not clock_of(evidence.study) else {"time": "none"}
+    order = (
+        {}
+        if evidence.study.structure.is_one_series or not clock_of(evidence.study)
+        else {"time": "none"}
+    )
     return evidence.retry(features or ["1"], target, **order)
 
 

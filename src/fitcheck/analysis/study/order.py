@@ -2,8 +2,8 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Sequence
-from itertools import chain, combinations, product
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, combinations
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from fitcheck.errors import FitcheckError
 from fitcheck.model.terms.expression import Expression, column_node
 from fitcheck.model.terms.term import Variable, variable_of
 from fitcheck.model.timeline import direction_of
+from fitcheck.reading import periods
 from fitcheck.reading.cells import dates
 from fitcheck.reading.cells.kinds import is_word
 from fitcheck.reading.column import FIRST_LINE, Column
@@ -21,9 +22,9 @@ from fitcheck.reading.table import Reader, Table
 _YEAR = re.compile(
     r"(f|fiscal|calendar|survey)?[ _.]?(year|yr)|jahr|jaar|ann[eé]e|an+o|año|år", re.IGNORECASE
 )
-_PART_OF_YEAR = re.compile(r"month|mo|mnth|quarter|qtr|week|day|hour|period", re.IGNORECASE)
+_CHAINS = ["month day hour", "month day", "week", "month", "quarter"]
+"""The parts that make a date with a year, the finest first."""
 _IDENTIFIER = re.compile(r"(?i:(.*[ _.-])?(id|nr|no|code))|.*[a-z]I[dD]")
-_MONTH = re.compile(r"month|mo|mnth|monat|mois|mes|quarter|qtr", re.IGNORECASE)
 _COMPACT = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(\d\d)?")
 _FIRST_ROWS, _SAMPLE_ROWS = 5, 50
 _MOST_GROUPS = 8
@@ -31,13 +32,13 @@ _ENOUGH_ROWS = 10_000
 
 
 def likely_times(reader: Reader) -> list[int]:
-    """The columns that start with dates or quarters, or are named as a year or a month."""
+    """The columns that start with dates or quarters, or are named as a year or a part of one."""
     return [
         position
         for position, cells in enumerate(_first_cells(reader, _FIRST_ROWS))
-        if any(name.fullmatch(reader.names.all[position]) for name in (_YEAR, _MONTH))
+        if is_of_the_calendar(reader.names.all[position])
         or any(_COMPACT.fullmatch(cell) or dates.looks_like_date(cell) for cell in cells)
-        or any(map(dates.QUARTER.fullmatch, cells))
+        or any(map(periods.QUARTER.fullmatch, cells))
     ]
 
 
@@ -53,19 +54,39 @@ def likely_groups(reader: Reader, taken: Sequence[int]) -> list[int]:
 
 
 def times_in(table: Table) -> dict[Variable, Column]:
-    """Its dates, then its quarters or months, and then its years."""
-    columns = {variable_of(column_node(key, c.name)): c for key, c in table.columns.items()}
-    dated = {each: column for each, column in columns.items() if column.kind == "date"}
+    """Its dates, then what makes dates, and then its years. None that is mostly gaps."""
+    full = {key: each for key, each in table.columns.items() if 2 * each.count >= len(table)}
+    columns = {variable_of(column_node(key, each.name)): each for key, each in full.items()}
+    found = {each: column for each, column in columns.items() if column.kind == "date"}
     years = {each: column for each, column in columns.items() if _is_year(column)}
-    periods = {as_date(each): column.periods for each, column in columns.items() if column.periods}
-    for year, part in product(years, (each for each in columns if _MONTH.fullmatch(each.name))):
-        if found := columns[part].in_years(years[year]):
-            periods[as_date(year, part)] = found
-    return dated | periods | years
+    for each in [each for each in columns if each not in found]:
+        for parts in _with_parts(each, columns) if each in years else [[each]]:
+            if dated := periods.as_dates([columns[part] for part in parts]):
+                found[as_date(*parts)] = dated
+                break
+    return found | years
 
 
 def _is_year(column: Column) -> bool:
-    return column.kind == "number" and bool(_YEAR.fullmatch(column.name)) and column.is_whole
+    """Two digits that cross a century have no order."""
+    if column.kind != "number" or not _YEAR.fullmatch(column.name):
+        return False
+    return column.is_whole and not (column.range[0] == 0 and column.range[1] == 99)
+
+
+def _with_parts(year: Variable, columns: Mapping[Variable, Column]) -> Iterator[list[Variable]]:
+    """Days or weeks that stay under 8 are those of a week or a month."""
+    parts = {periods.part_named(each.name): each for each in columns}
+    for part in ("day", "week"):
+        if part in parts and columns[parts[part]].range[1] < 8:
+            del parts[part]
+    for names in map(str.split, [] if year.name.lower().startswith("f") else _CHAINS):  # fiscal
+        if parts.keys() >= set(names):
+            yield [year, *(parts[name] for name in names)]
+
+
+def is_of_the_calendar(name: str) -> bool:
+    return bool(_YEAR.fullmatch(name) or periods.part_named(name) or name.lower() == "period")
 
 
 def as_date(*parts: Variable) -> Variable:
@@ -86,6 +107,9 @@ def groups_in(table: Table) -> dict[Variable, Column]:
 def time_along(table: Table, rows: Mask | slice, series: Column | None) -> Variable | None:
     """The first of the times along which these rows run, up or down, or else each series."""
     sound = {each: column for each, column in times_in(table).items() if not column.problem}
+    for each in [each for each in sound if len(each.expression.arguments) > 1]:
+        if _tells_apart(table.columns[each.column], [series] if series else []):
+            del sound[each]  # yearly rows, whose month only says when they were taken
     for within in [None, *([series.values[rows]] if series else [])]:
         for variable, column in sound.items():
             if direction_of(column.values[rows], within) in ("rising", "falling"):
@@ -126,19 +150,21 @@ def _in_words(column: Column, row: int) -> str:
 
 def unclear_lag(problem: str, table: Table, time: Column, series: Column | None) -> FitcheckError:
     """With the options under which each row has a time of its own."""
-    options = f"--time {shlex.quote(time.name)}"
-    if _tells_apart(time, [series] if series else []):
-        return FitcheckError(problem, f"Give {options} to go by them.")
-    if found := next(_series_for(time, table), None):
-        options += "".join(f" --series {shlex.quote(each.name)}" for each in found)
-        return FitcheckError(problem, f"Give {options}.")
+    others = (each for each in times_in(table).values() if not each.problem)
+    for clock in [time, *others]:
+        options = f"--time {shlex.quote(clock.name)}"
+        if _tells_apart(clock, [series] if series else []):
+            return FitcheckError(problem, f"Give {options} to go by them.")
+        if found := next(_series_for(clock, table), None):
+            options += "".join(f" --series {shlex.quote(each.name)}" for each in found)
+            return FitcheckError(problem, f"Give {options}.")
     hint = "No column tells several series apart. Give --time none to take the row above."
     return FitcheckError(problem, hint)
 
 
 def _series_for(time: Column, table: Table) -> Iterator[Sequence[Column]]:
     """The coarsest first. Beside a year, its months are no series."""
-    groups = (each for each in groups_in(table).values() if not _PART_OF_YEAR.fullmatch(each.name))
+    groups = (each for each in groups_in(table).values() if not is_of_the_calendar(each.name))
     counts = {column: len(pd.unique(column.values)) for column in groups}
     few = [each for each in counts if 1 < counts[each] <= len(table) / 2]
     few.sort(key=counts.__getitem__)

@@ -27,6 +27,7 @@ from fitcheck.model.timeline import Timeline
 from fitcheck.notes import Note, quoted
 from fitcheck.reading.column import Column
 from fitcheck.reading.names import Names
+from fitcheck.reading.periods import as_dates
 from fitcheck.reading.questions import way_to_numbers
 from fitcheck.reading.table import Reader, Table
 
@@ -152,7 +153,7 @@ def make(recipe: Recipe, table: Table, like: Timeline | None = None) -> Made:
     if recipe.has_lags and recipe.finds_time:
         recipe = replace(recipe, time=_time_for_lags(table, series), finds_time=False)
     time = evaluate(recipe.time, table) if recipe.time else None
-    if recipe.time and time and time.periods:
+    if recipe.time and time and time.kind != "date" and as_dates([time]):
         return make(replace(recipe, time=as_date(recipe.time)), table, like)
     if recipe.time and time and time.kind == "labels":
         require_numbers(time, recipe.time, "time")

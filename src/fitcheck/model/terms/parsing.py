@@ -135,7 +135,7 @@ class _Converter:
         name, arguments = token.text, tuple(map(self.convert, given))
         if name in FUNCTIONS and len(arguments) == FUNCTIONS[name].arguments:
             return Expression(name, arguments)
-        if name == "date" and len(arguments) == 2:
+        if name == "date" and arguments:
             return Expression(name, arguments)
         if name == "cat" and len(arguments) == 2:
             return Expression(name, (arguments[0], _as_label(arguments[1])))

@@ -50,7 +50,6 @@ _DURATION = re.compile(
     r"(?::(?P<second>00))?(?:[.,](?P<fraction>0{1,9}))? ?(?P<half>[ap]m)?\s*",
     re.IGNORECASE,
 )
-QUARTER = re.compile(r"(\d{4})\W?q([1-4])|q([1-4])\W?(\d{4})", re.IGNORECASE)
 DAY_SECONDS = 86_400
 COMPACT_RANGE = (1900_01_01, 2100_12_31)
 
@@ -128,18 +127,11 @@ def from_compact(numbers: Floats) -> Floats:
     return _calendar(numbers // 10_000, numbers // 100 % 100, numbers % 100)
 
 
-def from_quarter(label: str) -> float:
-    """201910 for 2019Q4: its first month. NaN for any other label."""
-    if not (match := QUARTER.fullmatch(label)):
-        return np.nan
-    return 100 * int(match[1] or match[4]) + 3 * int(match[2] or match[3]) - 2
-
-
 def part_of_year(label: str) -> float:
     """3 for March, 03 or Q3. NaN for any other label."""
     if name := re.fullmatch(_MONTH, label, re.IGNORECASE):
         return 1 + _MONTHS.index(name[0][:3].casefold())
-    return float(number[1]) if (number := re.fullmatch(r"[MQq]?([0-9]+)", label)) else np.nan
+    return float(number[1]) if (number := re.fullmatch(r"[MQWq]?([0-9]+)", label)) else np.nan
 
 
 def from_stamps(stamps: pd.Series) -> Dates:

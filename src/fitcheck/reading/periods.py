@@ -1,0 +1,73 @@
+"""Times that are not written as dates: 2019Q4, 201912, or a year beside its month and day.
+
+The columns themselves stay labels or numbers, as a model may want them so.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from fitcheck.arrays import Floats
+from fitcheck.reading.cells import dates
+from fitcheck.reading.column import Column
+
+QUARTER = re.compile(r"(\d{4})\W?q([1-4])|q([1-4])\W?(\d{4})", re.IGNORECASE)
+_PARTS = {
+    "quarter": "quarter|qtr|q",
+    "month": "month|mo|mon|mnth|monat|mois|mes",
+    "week": "week|wk",
+    "day": "day",
+    "hour": "hour|hr",
+}
+
+
+def part_named(name: str) -> str | None:
+    """The part of a year that a column of this name holds."""
+    return next((part for part, names in _PARTS.items() if name.lower() in names.split("|")), None)
+
+
+def as_dates(columns: Sequence[Column]) -> Column | None:
+    """From one column, or from years and their parts. None unless every row makes a date."""
+    first, *parts = columns
+    if (days := _from_parts(first, parts) if parts else _from_periods(first)) is None:
+        return None
+    dated = Column(f"date({','.join(each.name for each in columns)})", "date", days)
+    gaps = np.isnan(sum(each.values for each in columns)).sum()
+    return dated if dated.count and dated.gaps == gaps else None
+
+
+def _from_periods(column: Column) -> Floats | None:
+    if column.kind == "labels" and column.labels and QUARTER.fullmatch(column.labels[0]):
+        return dates.from_compact(_by_label(column, _start_of_quarter))
+    if column.kind == "number" and 1900_01 <= column.range[0] <= column.range[1] <= 2100_12:
+        return dates.from_compact(column.values * 100 + 1) if column.is_whole else None
+    return column.values if column.kind == "date" else None
+
+
+def _from_parts(years: Column, columns: Sequence[Column]) -> Floats | None:
+    parts = {part_named(column.name): _numbers(column) for column in columns}
+    if None in parts:
+        return None
+    months = parts.get("month", 3 * parts.get("quarter", 1) - 2)
+    weeks, hours = parts.get("week", 1), parts.get("hour", 0)
+    days = dates.from_compact(years.values * 10_000 + months * 100 + parts.get("day", 1))
+    is_sound = (months <= 12) & (weeks <= 53) & (hours <= 24)
+    return np.where(is_sound, days + 7 * (weeks - 1) + hours / 24, np.nan)
+
+
+def _numbers(column: Column) -> Floats:
+    return _by_label(column, dates.part_of_year) if column.kind == "labels" else column.values
+
+
+def _by_label(column: Column, value_of: Callable[[str], float]) -> Floats:
+    values = np.array([*map(value_of, column.labels), np.nan])
+    return values[np.nan_to_num(column.values, nan=-1).astype(np.intp)]
+
+
+def _start_of_quarter(label: str) -> float:
+    """20191001 for 2019Q4."""
+    if not (match := QUARTER.fullmatch(label)):
+        return np.nan
+    year, quarter = int(match[1] or match[4]), int(match[2] or match[3])
+    return year * 10_000 + (3 * quarter - 2) * 100 + 1
