@@ -56,6 +56,8 @@ def schema(command):
 
 
 def describe(kind, definitions):
+    if isinstance(kind, type) and Sequence in kind.__bases__:
+        kind = kind.__orig_bases__[0]
     origin, arguments = typing.get_origin(kind), typing.get_args(kind)
     if kind is typing.Any:
         return {}

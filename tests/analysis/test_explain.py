@@ -232,3 +232,8 @@ def test_an_average_says_what_it_hides():
 def test_a_spend_is_drawn_with_its_carry_over():
     (line,), axis, _ = fitcheck.explain(FRAME, "y", "adstock(a,0.5)").lines("a")
     assert (axis, line.y) == ("adstock(a,0.5)", close(list(FRAME.y)))
+
+
+def test_a_column_with_one_known_value_is_not_explained():
+    frame = FRAME.assign(a=FRAME.a.where(FRAME.index == 0))
+    assert "not_explained" in codes(fitcheck.explain(frame, "y", "a,b", gaps="fill"))

@@ -1,5 +1,5 @@
 import pytest
-from support import six_rows
+from support import SALES, six_rows
 
 from fitcheck.cli import output
 
@@ -54,3 +54,8 @@ def test_a_replaced_file_keeps_its_permissions(cli, call, write):
 @pytest.mark.parametrize("name", ["a.xyz", "absent/a.json", "."])
 def test_bad_destinations(cli, call, tmp_path, name):
     assert cli(*call, "-o", tmp_path / name)[:2] == (2, "")
+
+
+def test_nothing_to_draw_is_said(cli, tmp_path):
+    run = cli("explain", SALES, "-t", "sales", "-f", "1", "--plot", tmp_path / "a.png")
+    assert (run.status, "nothing to draw" in run.err) == (2, True)

@@ -100,7 +100,7 @@ def test_adstock_carries_over_within_each_series():
 
 def test_new_rows_keep_the_first_step():
     frame = random_frame(0, rows=90).assign(day=pd.bdate_range("2024-01-01", periods=90))
-    assert fitcheck.predict(frame[:50], "y", "lag(a)", new=frame[80:]).table.predicted == 9
+    assert fitcheck.predict(frame[:50], "y", "lag(a)", new=frame[80:]).predictions.predicted == 9
     daily = frame[:30].assign(day=pd.date_range("2023-01-01", periods=30))
     with pytest.raises(FitcheckError, match="No row"):
         fitcheck.predict(daily, "y", "lag(a)", new=frame.assign(day=CALENDARS["weeks"]))

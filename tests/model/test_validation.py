@@ -143,3 +143,10 @@ def test_the_time_order_is_that_of_the_rows_that_pass():
         frame.assign(s=[0] * 30 + [1] * 30), "y", ["a"], where="s=1", holdout=5
     )
     assert result.models[0].r2 == close(ols(frame[30:-5], "a").rsquared)
+
+
+def test_folds_of_clusters_do_not_depend_on_the_direction_of_the_file():
+    frame = random_frame(0, rows=120).assign(firm=np.arange(120) // 10, t=np.arange(120))
+    call = {"cluster": "firm", "cv": 3, "time": "t"}
+    rising, falling = (fitcheck.compare(frame[::step], "y", ["a"], **call) for step in (1, -1))
+    assert rising.models[0].cv_r2 == close(falling.models[0].cv_r2)

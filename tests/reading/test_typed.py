@@ -111,8 +111,8 @@ def test_a_stata_year_is_a_whole_number(tmp_path):
     frame.to_stata(path := tmp_path / "a.dta", convert_dates={"year": "ty"}, write_index=False)
     result = fitcheck.predict(path, "y", "year")
     assert result.r2 == close(R2)
-    assert result.table.cells(slice(1))[0].to_pylist() == ["1991"]
-    assert result.table.cells(slice(2))[2].to_pylist() == ["1", ""]
+    assert result.predictions.cells(slice(1))[0].to_pylist() == ["1991"]
+    assert result.predictions.cells(slice(2))[2].to_pylist() == ["1", ""]
 
 
 def test_long_durations_in_open_document(tmp_path):

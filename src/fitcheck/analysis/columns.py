@@ -7,12 +7,13 @@ from typing import Any, Unpack
 import numpy as np
 
 from fitcheck.analysis.results.result import NOT_IN_JSON, Result, plain
-from fitcheck.analysis.study.plan import objection_to_labels, unpromising, unusable
+from fitcheck.analysis.study.options import checked
 from fitcheck.analysis.study.selection import RowCounts
+from fitcheck.analysis.study.usable import objection_to_labels, unpromising, unusable
 from fitcheck.errors import FitcheckError
 from fitcheck.notes import Note
 from fitcheck.reading.column import LABELS_LOOKED_AT, Column, Kind, Places
-from fitcheck.reading.options import ReadOptions, Settings
+from fitcheck.reading.options import ReadOptions
 from fitcheck.reading.questions import far_codes, label_notes, reading_notes
 from fitcheck.reading.table import Data, open_table
 
@@ -49,7 +50,7 @@ class Overview(Result):
 
 def columns(data: Data, **options: Unpack[ReadOptions]) -> Overview:
     """Each column's type, gaps, range or labels, and whether it can be a feature."""
-    with open_table(data, [], Settings.of(options)) as reader:
+    with open_table(data, [], checked(options, ReadOptions).reading) as reader:
         table = reader.read(range(len(reader.names.all)))
     found = list(table.columns.values())
     reasons = [unusable(table, position) for position in table.columns]

@@ -7,25 +7,24 @@ from typing import Any, Unpack
 
 from fitcheck.analysis.advice.doubts import in_context
 from fitcheck.analysis.advice.notes import choice_notes, cover_notes, model_notes
-from fitcheck.analysis.explanation.averages import Averages
 from fitcheck.analysis.explanation.changes import Change, average_changes
 from fitcheck.analysis.results.comparison import (
     FIGURES,
     ModelSet,
     Rival,
     best_by,
-    judged_by,
     nested_tests,
     rival_notes,
     rivals_of,
 )
 from fitcheck.analysis.results.models import Estimate, Model, estimates_of
 from fitcheck.analysis.results.result import NOT_IN_JSON, plain
+from fitcheck.analysis.results.setting import judged_by
 from fitcheck.analysis.results.validation import validate
 from fitcheck.analysis.results.verdicts import figures_of, in_detail
 from fitcheck.analysis.study.options import FitOptions, Options, checked
 from fitcheck.analysis.study.plan import Plan, Request
-from fitcheck.analysis.study.study import Study, study_of
+from fitcheck.analysis.study.study import study_of
 from fitcheck.errors import FitcheckError, one_of
 from fitcheck.model.coefficients import AsWritten
 from fitcheck.model.terms.lists import Features
@@ -106,12 +105,8 @@ def compare(
         rivals=rivals,
         extends=study.plan.extends,
         has_coefficients=bool(coefficients),
-        changes=partial(_changes, study, winner) if coefficients and winner else list,
+        changes=partial(average_changes, study, winner) if coefficients and winner else list,
     )
-
-
-def _changes(study: Study, estimate: Estimate) -> list[Change]:
-    return average_changes(Averages.of(study, estimate))
 
 
 def _named(

@@ -6,8 +6,9 @@ from typing import Unpack
 
 from fitcheck.analysis.advice.doubts import in_context
 from fitcheck.analysis.advice.notes import choice_notes, model_notes
-from fitcheck.analysis.results.comparison import ModelSet, best_by, judged_by, nested_test
+from fitcheck.analysis.results.comparison import ModelSet, best_by, nested_test
 from fitcheck.analysis.results.models import estimates_of, lowers_adjusted_r2
+from fitcheck.analysis.results.setting import judged_by
 from fitcheck.analysis.results.validation import validate
 from fitcheck.analysis.results.verdicts import figures_of, in_detail
 from fitcheck.analysis.study.options import FitOptions, checked

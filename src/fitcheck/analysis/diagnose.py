@@ -10,19 +10,13 @@ import pandas as pd
 from fitcheck.analysis.advice.mending import Addition, additions_of
 from fitcheck.analysis.advice.notes import cover_notes, model_notes
 from fitcheck.analysis.diagnostics.checks import Checks, check_residuals
-from fitcheck.analysis.diagnostics.influence import (
-    InfluentialRow,
-    Points,
-    influence_notes,
-    influence_of,
-    points_of,
-)
-from fitcheck.analysis.explanation.averages import Averages
+from fitcheck.analysis.diagnostics.influence import InfluentialRow, influence_notes, influence_of
+from fitcheck.analysis.diagnostics.points import Points, points_of
 from fitcheck.analysis.explanation.changes import Change, average_changes
-from fitcheck.analysis.prediction import for_new_rows
-from fitcheck.analysis.results.comparison import Judged, judged_by
+from fitcheck.analysis.predicted_rows import for_new_rows
 from fitcheck.analysis.results.models import Estimate, Model
 from fitcheck.analysis.results.result import NOT_IN_JSON, plain
+from fitcheck.analysis.results.setting import Judged, judged_by
 from fitcheck.analysis.results.verdicts import only_model
 from fitcheck.analysis.study.options import FitOptions, checked
 from fitcheck.analysis.study.plan import Request
@@ -74,7 +68,7 @@ class Diagnosis(Judged):
 
     def changes(self) -> list[Change]:
         """The average changes, as `explain` gives them."""
-        return average_changes(Averages.of(self._study, self._estimate))
+        return average_changes(self._study, self._estimate)
 
     def predict(self, frame: Data) -> pd.DataFrame:
         """Predictions and 95% intervals for rows whose columns are matched by name."""

@@ -21,10 +21,10 @@ from fitcheck.analysis.explanation.changes import (
     lines_along,
 )
 from fitcheck.analysis.explanation.scenarios import Scenario, scenario_of, settings_in
-from fitcheck.analysis.prediction import predicted_name
-from fitcheck.analysis.results.comparison import Judged, judged_by
+from fitcheck.analysis.predicted_rows import predicted_name
 from fitcheck.analysis.results.models import Model
 from fitcheck.analysis.results.result import NOT_IN_JSON, plain
+from fitcheck.analysis.results.setting import Judged, judged_by
 from fitcheck.analysis.results.verdicts import only_model
 from fitcheck.analysis.study.options import FitOptions, checked
 from fitcheck.analysis.study.plan import Request, plan_for

@@ -1,23 +1,22 @@
 """What does this model expect for these rows?"""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Unpack
 
 import pandas as pd
 
 from fitcheck.analysis.advice.notes import model_notes
-from fitcheck.analysis.prediction import (
-    PredictedRow,
+from fitcheck.analysis.predicted_rows import (
     PredictedRows,
     figures_for,
     for_new_rows,
     looks_of,
     predicted_name,
 )
-from fitcheck.analysis.results.comparison import Setting, setting_of
 from fitcheck.analysis.results.models import estimates_of
 from fitcheck.analysis.results.result import NOT_IN_JSON
+from fitcheck.analysis.results.setting import Setting, setting_of
 from fitcheck.analysis.results.validation import validate
 from fitcheck.analysis.results.verdicts import figures_of
 from fitcheck.analysis.study.options import ModelOptions, checked
@@ -39,16 +38,15 @@ class Predictions(Setting):
     r2: float
     adj_r2: float | None
     notes: tuple[Note, ...]
-    predictions: Sequence[PredictedRow]
+    predictions: PredictedRows
     are_new: bool = field(metadata=NOT_IN_JSON)
-    table: PredictedRows = field(metadata=NOT_IN_JSON, repr=False, compare=False)
 
     def unasked(self) -> Collection[str]:
         return ["leverage", "cooks_d"] if self.are_new else []
 
     def to_frame(self) -> pd.DataFrame:
         """Every input row, with the predictions as further columns. A DataFrame keeps its index."""
-        return self.table.to_frame()
+        return self.predictions.to_frame()
 
 
 @serial_blas()
@@ -89,5 +87,4 @@ def predict(
         notes=(*rows.notes(), *notes, *new_notes),
         predictions=rows,
         are_new=new is not None,
-        table=rows,
     )

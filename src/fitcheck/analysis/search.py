@@ -7,9 +7,10 @@ from typing import Unpack, get_args
 from fitcheck import metrics
 from fitcheck.analysis.advice.doubts import in_context
 from fitcheck.analysis.advice.notes import choice_notes, model_notes
-from fitcheck.analysis.results.comparison import FIGURES, ModelSet, best_by, judged_by, nested_tests
+from fitcheck.analysis.results.comparison import FIGURES, ModelSet, best_by, nested_tests
 from fitcheck.analysis.results.models import Model, estimates_of
 from fitcheck.analysis.results.result import NOT_IN_JSON
+from fitcheck.analysis.results.setting import judged_by
 from fitcheck.analysis.results.validation import fold_count, validate
 from fitcheck.analysis.results.verdicts import figures_of, in_detail
 from fitcheck.analysis.study.options import FitOptions, checked
@@ -171,9 +172,9 @@ def _splits(
             yield others, lambda terms: held_out_errors(fit_of(others, terms), held)  # noqa: B023
         return
     folds = list(folds_of(qr.design, codes))
-    for fold in folds:
-        others = qr.over([other.rows for other in folds if other is not fold], qr.n - fold.n)
-        yield others, lambda terms: fold_errors(fit_of(qr, terms), fold.rows)  # noqa: B023
+    for rows, n in folds:
+        others = qr.over([other for other, _ in folds if other is not rows], qr.n - n)
+        yield others, lambda terms: fold_errors(fit_of(qr, terms), rows)  # noqa: B023
 
 
 def _runners_up(

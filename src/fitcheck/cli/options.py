@@ -31,12 +31,8 @@ class Shared(NamedTuple):
     kind: Any = str | None
     short: str = ""
 
-    @property
-    def flag(self) -> str:
-        return f"--{self.name.replace('_', '-')}"
-
     def parameter(self, group: str) -> inspect.Parameter:
-        flags = filter(None, [self.flag, self.short])
+        flags = filter(None, [f"--{self.name.replace('_', '-')}", self.short])
         text = f"{self.help} Repeatable." if self.kind == _MANY else self.help
         option = Option(
             *flags, metavar=self.metavar, help=text, show_default=False, rich_help_panel=group

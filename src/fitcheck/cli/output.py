@@ -75,7 +75,9 @@ class Output:
         if self._plot and self._picture:
             from fitcheck.report.formats.picture import picture
 
-            files[self._plot] = [picture(report().charts(), self._picture)]
+            if not (charts := report().charts()):
+                raise FitcheckError("This result has nothing to draw.", "Leave out --plot.")
+            files[self._plot] = [picture(charts, self._picture)]
         if self._path:
             files[self._path] = (piece.encode() for piece in pieces())
         write_all(files)

@@ -156,8 +156,7 @@ def _coordinates(triangle: Triangle) -> Floats:
     count, rank = len(triangle.all_owners), len(triangle.kept)
     coordinates = np.zeros((rank, count))
     coordinates[:, triangle.kept] = np.eye(rank)
-    redundant = sorted(set(range(count)) - set(triangle.kept))
-    coordinates[:, redundant] = triangle.inverse @ triangle.aliased
+    coordinates[:, triangle.redundant] = triangle.inverse @ triangle.aliased
     return coordinates
 
 

@@ -15,6 +15,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.special import fdtrc
 
+from fitcheck import metrics
 from fitcheck.arrays import Floats, Ints, combinations_of
 from fitcheck.errors import FitcheckError
 from fitcheck.model.absorption import is_nested
@@ -48,13 +49,8 @@ class Covariance:
     def is_classical(self) -> bool:
         return isinstance(self.matrix, float)
 
-    def along(self, directions: Floats) -> Floats:
-        """The covariance of the effects along these columns."""
-        spread: Floats = directions.T @ np.dot(self.matrix, directions)
-        return spread
-
     def variances(self, directions: Floats) -> Floats:
-        """Only the diagonal of that, with NaN where it is unknown or 0."""
+        """Of the effects along these columns, with NaN where it is unknown or 0."""
         variances = np.einsum("ij,ij->j", directions, np.dot(self.matrix, directions))
         lengths = np.einsum("ij,ij->j", directions, directions)
         is_known = variances > QR_ERROR**2 * self._largest * lengths
@@ -65,11 +61,9 @@ class Covariance:
     def test(self, effects: Floats, directions: Floats) -> Test:
         """Wald's test that the effects are 0 along these orthonormal directions."""
         count, along = directions.shape[1], effects @ directions
-        if not count or self.df < 1:
+        if not count or self.df < 1 or np.isnan(self.variances(directions)).any():
             return Test()
-        if np.isnan(self.variances(directions)).any():
-            return Test()
-        variances, axes = np.linalg.eigh(self.along(directions))
+        variances, axes = np.linalg.eigh(directions.T @ np.dot(self.matrix, directions))
         if variances[0] <= NO_VARIANCE * variances[-1]:
             return Test()
         f = float((np.square(along @ axes) / variances).sum()) / count
@@ -78,6 +72,11 @@ class Covariance:
     @cached_property
     def _largest(self) -> float:
         return float(np.max(self.matrix, initial=0))
+
+
+def f_test(gain: float, df: int, rss: float, df_resid: int) -> Test:
+    f = metrics.f_statistic(gain, df, rss, df_resid)
+    return Test(f, f_p_value(f, df, df_resid))
 
 
 def f_p_value(f: float | None, df: float, df_resid: float) -> float | None:

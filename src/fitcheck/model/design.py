@@ -7,7 +7,7 @@ by the roots of their weights, and stand side by side: a slice has the shape (co
 
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, chain, product
 from typing import NamedTuple, TypeVar
@@ -66,6 +66,7 @@ class Design:
     absorbed: Sequence[Factor] = ()
     effects: Sequence[Effects] = ()
     """Of the absorbed factors. They are taken off every column."""
+    _sums: dict[Factor, Floats] = field(default_factory=dict, init=False)
 
     @cached_property
     def width(self) -> int:
@@ -241,10 +242,6 @@ class Design:
         return total
 
     @cached_property
-    def _sums(self) -> dict[Factor, Floats]:
-        return {}
-
-    @cached_property
     def _inverse_scales(self) -> Floats:
         return np.array([[1 / each.scale] for each in self.scaling.values()])
 
@@ -262,7 +259,8 @@ def design_of(frame: Frame, terms: Sequence[Term]) -> Design:
     numbers = [each for each in variables if not frame.columns[each].is_categorical]
     spread = slice(None, None, -(-len(frame) // _SCALING_ROWS))
     scaling = {variable: _scaling(frame.of(variable, spread)) for variable in numbers}
-    factors = _factors(frame, monomials, scaling)
+    keys = dict.fromkeys(_labelled(each, scaling) for each in monomials)
+    factors = {key: factor_of(frame, key) for key in keys if key}
     with_numbers = (each for each in monomials if any(variable in scaling for variable, _ in each))
     with_slopes = {_labelled(each, scaling) for each in with_numbers}
     many = {
@@ -293,13 +291,6 @@ def design_of(frame: Frame, terms: Sequence[Term]) -> Design:
 
 def _labelled(monomial: Monomial, numbers: Collection[Variable]) -> Labelled:
     return tuple(variable for variable, _ in monomial if variable not in numbers)
-
-
-def _factors(
-    frame: Frame, monomials: Sequence[Monomial], numbers: Collection[Variable]
-) -> dict[Labelled, Factor]:
-    keys = [key for key in dict.fromkeys(_labelled(each, numbers) for each in monomials) if key]
-    return {key: factor_of(frame, key) for key in keys}
 
 
 def _divisors(monomial: Monomial, numbers: Collection[Variable]) -> list[Monomial]:

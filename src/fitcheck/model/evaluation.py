@@ -158,7 +158,8 @@ class _Evaluator:
             values = applied(function, by_clock)
             return Column(node.text, "number", values, labels, function.is_categorical)
         values = applied(function, [argument.values for argument in arguments])
-        if node.operation in ("+", "-") and len(dated := _dates_among(arguments)) == 1:
+        dated = [argument for argument in arguments if argument.kind == "date"]
+        if node.operation in ("+", "-") and len(dated) == 1:
             clock = None if dated[0].clock is None else applied(function, by_clock)
             return replace(dated[0], values=values, clock=clock)
         is_single = any(argument.reading.single_precision for argument in arguments)
@@ -274,16 +275,11 @@ def _groups(name: str, columns: Sequence[Column]) -> Column:
     return Column(name, "number", values, is_categorical=True)
 
 
-def _dates_among(columns: Sequence[Column]) -> list[Column]:
-    return [column for column in columns if column.kind == "date"]
-
-
 def _exactly(function: Function, subject: Column, numbers: list[int], step: int) -> Floats:
     """Compare whole numbers that are too long for floats, as Python's own."""
     labelled = subject.as_labels()
     distinct = np.array(list(map(int, labelled.labels)), object)
-    verdicts = np.r_[function.apply(*[distinct, *numbers][::step]).astype(float), np.nan]
-    return np.asarray(verdicts[np.nan_to_num(labelled.values, nan=-1).astype(np.intp)])
+    return labelled.by_label(function.apply(*[distinct, *numbers][::step]).astype(float))
 
 
 def _date(subject: Column, name: str, text: str) -> float:

@@ -159,7 +159,7 @@ class Fit:
         condition. Wholly redundant terms are taken as gone, unless `count_redundant`.
         """
         columns = [column for term in terms for column in self.columns[term]]
-        if len(columns) == 1 and not self._is_aliased[columns[0]]:
+        if len(columns) == 1 and not self.is_in_alias[columns[0]].any():
             return self._duals[columns[0], :, None]
         basis = np.linalg.qr(self._duals[columns].T).Q
         aliases = self.triangle.aliased[: self.rank, self._aliases_left(terms, count_redundant)]
@@ -232,10 +232,6 @@ class Fit:
         """Whether each kept column is part of each redundant one."""
         aliased = self.triangle.aliased[: self.rank, : len(self._alias_terms)]
         return np.abs(self._duals @ aliased) > NO_OVERLAP
-
-    @cached_property
-    def _is_aliased(self) -> Mask:
-        return np.asarray(self.is_in_alias.any(axis=1))
 
     @cached_property
     def _alias_terms(self) -> list[Term]:

@@ -59,11 +59,6 @@ class Structure:
     def cluster_codes(self) -> tuple[Ints, ...]:
         return tuple(map(self._codes, self.clusters))
 
-    @cached_property
-    def cluster_count(self) -> int:
-        """Of two ways, the smaller."""
-        return min((int(codes.max()) + 1 for codes in self.cluster_codes), default=0)
-
     @property
     def unit(self) -> Variable | None:
         """The clusters that folds and holdouts keep whole."""
@@ -83,8 +78,7 @@ class Structure:
             return self.order
         if not self.series:
             return slice(None)
-        is_cluster = self.clusters == (self.series,)
-        series = self.cluster_codes[0] if is_cluster else self._codes(self.series)
+        series = self._codes(self.series)
         return (series * len(series) + self.periods).argsort(kind="stable")
 
     def held_out(self, count: int) -> Mask:
@@ -115,9 +109,8 @@ class Structure:
     def _cluster_ranks(self) -> Ints:
         """Shuffled from their order in time, so that the order of the file does not matter."""
         codes = self.cluster_codes[0]
-        firsts = codes[self.order] if not isinstance(self.order, slice) else codes
         ranks = np.empty(self.unit_count, np.intp)
-        ranks[pd.unique(firsts)] = randomness.ranks(self.seed, self.unit_count)
+        ranks[pd.unique(codes[self.order])] = randomness.ranks(self.seed, self.unit_count)
         return ranks[codes]
 
     @property

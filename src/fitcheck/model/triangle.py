@@ -35,7 +35,8 @@ class Triangle:
         """For each kept column the position of its term, or -1 for the intercept."""
         rank = len(self.kept)
         self.r, self.effects = self._r[:rank, :rank], self._r[:rank, _TARGET]
-        self.alias_owners = self.all_owners[list(aliased)]
+        self.redundant = list(aliased)
+        self.alias_owners = self.all_owners[self.redundant]
         self.aliased = np.zeros((rank, len(aliased)))
         """The redundant columns, in the coordinates of Q."""
         for column, coordinates in enumerate(aliased.values()):
@@ -59,8 +60,7 @@ class Triangle:
     @cached_property
     def null_space(self) -> Floats:
         """Design rows times this are what each redundant column has of its own: nothing."""
-        redundant = np.setdiff1d(np.arange(len(self.all_owners)), self.kept)
-        return self._from_design[:, redundant] - self.from_design[:, :_TARGET] @ self.aliased
+        return self._from_design[:, self.redundant] - self.from_design[:, :_TARGET] @ self.aliased
 
     @property
     def _from_design(self) -> Floats:

@@ -4,7 +4,7 @@ Taking the rows Q_f of a fold out of a fit moves its effects by -(I - Q_f'Q_f)â
 row that is the familiar error e / (1 - h). Only absorbed labels need a new fit for each fold.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,14 +20,6 @@ from fitcheck.tolerances import NO_VARIANCE
 
 
 @dataclass(frozen=True)
-class Fold:
-    """The rows of one fold, compressed."""
-
-    rows: Floats
-    n: int
-
-
-@dataclass(frozen=True)
 class FoldErrors:
     """A sum of squared errors, and how many labels were missing from the fits behind it."""
 
@@ -38,20 +30,11 @@ class FoldErrors:
         return FoldErrors(self.squares + other.squares, self.new_labels + other.new_labels)
 
 
-def folds_of(design: Design, folds: Ints) -> Iterator[Fold]:
-    """`folds` has the fold of each row."""
+def folds_of(design: Design, folds: Ints) -> Iterator[tuple[Floats, int]]:
+    """The compressed rows of each fold, and their count. `folds` has the fold of each row."""
     order = folds.astype(np.min_scalar_type(folds.max())).argsort(kind="stable")
     for rows in filter(len, np.split(order, np.bincount(folds).cumsum())):
-        yield Fold(compressed(design.take(rows)), len(rows))
-
-
-def k_fold(fits: Sequence[Fit], folds: Iterable[Fold]) -> list[FoldErrors]:
-    totals = [FoldErrors()] * len(fits)
-    for fold in folds:
-        totals = [
-            total + fold_errors(fit, fold.rows) for fit, total in zip(fits, totals, strict=True)
-        ]
-    return totals
+        yield compressed(design.take(rows)), len(rows)
 
 
 def leave_one_out(fits: Sequence[Fit]) -> list[FoldErrors]:

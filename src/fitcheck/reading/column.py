@@ -127,6 +127,10 @@ class Column:
         """The values, with dates by the clock as it was written."""
         return self.values if self.clock is None else self.clock
 
+    def by_label(self, values: Floats) -> Floats:
+        """For each row, the value of its label."""
+        return np.append(values, np.nan)[np.nan_to_num(self.values, nan=-1).astype(np.intp)]
+
     def label(self, value: float) -> str:
         """The name of a value, as a label."""
         if value == GAP_LABEL:
@@ -189,13 +193,11 @@ class Column:
         if first.kind != "labels":
             return self
         own = self.as_labels()
-        codes = np.array([*map(first.code_of, own.labels), None], float)
-        new = np.flatnonzero(np.isnan(codes[:-1]))
+        codes = np.array(list(map(first.code_of, own.labels)), float)
+        new = np.flatnonzero(np.isnan(codes))
         codes[new] = len(first.labels) + np.arange(len(new))
-        values = codes[np.nan_to_num(own.values, nan=-1).astype(np.intp)]
-        return replace(
-            own, values=values, labels=[*first.labels, *(own.labels[i] for i in new.tolist())]
-        )
+        names = [*first.labels, *(own.labels[i] for i in new.tolist())]
+        return replace(own, values=own.by_label(codes), labels=names)
 
     @cached_property
     def _sum(self) -> float:

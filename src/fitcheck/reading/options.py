@@ -86,8 +86,6 @@ class Settings:
 
     @classmethod
     def of(cls, options: ReadOptions) -> Self:
-        if unknown := sorted(options.keys() - ReadOptions.__annotations__.keys()):
-            raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
         sheet = options.get("sheet")
         return cls(
             delimiter=_delimiter(options.get("delimiter")),

@@ -61,8 +61,7 @@ def _numbers(column: Column) -> Floats:
 
 
 def _by_label(column: Column, value_of: Callable[[str], float]) -> Floats:
-    values = np.array([*map(value_of, column.labels), np.nan])
-    return values[np.nan_to_num(column.values, nan=-1).astype(np.intp)]
+    return column.by_label(np.array(list(map(value_of, column.labels)), float))
 
 
 def _start_of_quarter(label: str) -> float:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,7 +16,7 @@ from fitcheck.arrays import largest
 from fitcheck.errors import FitcheckError
 from fitcheck.model import randomness
 from fitcheck.model.frame import Filling, Frame
-from fitcheck.model.screening import Block, Screen
+from fitcheck.model.screening import Block, Gain, Screen
 from fitcheck.model.terms.lists import terms_of
 from fitcheck.model.terms.term import Term, Variable
 from fitcheck.model.terms.tokens import PARENTHESES, in_expression
@@ -41,13 +40,9 @@ class Candidate:
         return self.code in ("season", "time_order")
 
 
-class Rated(NamedTuple):
-    candidate: Candidate
-    share: float
-    df: int
-
-
-def rated_candidates(evidence: Evidence, terms: Sequence[Term]) -> tuple[list[Rated], int]:
+def rated_candidates(
+    evidence: Evidence, terms: Sequence[Term]
+) -> tuple[dict[Candidate, Gain], int]:
     """For some features of a model: what each would add, and how many were looked at."""
     study, design = evidence.study, evidence.fit.qr.design
     plain = {term.variables[0]: term for term in terms if _is_one_variable(term)}
@@ -57,12 +52,11 @@ def rated_candidates(evidence: Evidence, terms: Sequence[Term]) -> tuple[list[Ra
     blocks = each_of(partial(_block_of, study), singles)
     made = {each: block for each, block in zip(singles, blocks, strict=True) if block}
     screen = Screen(evidence.fit, evidence.residuals)
-    gains = screen.alone(list(made.values()))
-    rated = [Rated(each, gain.share, gain.df) for each, gain in zip(made, gains, strict=True)]
+    rated = dict(zip(made, screen.alone(list(made.values())), strict=True))
     few = {key for key, levels in design.levels.items() if len(levels) <= _MOST_CODES}
     paired = [each for each in plain if each in design.scaling or (each,) in few]
-    for (one, other), share, df in screen.products([_block(study, each) for each in paired]):
-        rated.append(Rated(_product(plain[one], plain[other]), share, df))
+    for gain in screen.products([_block(study, each) for each in paired]):
+        rated[_product(*map(plain.__getitem__, gain.variables))] = gain
     return rated, len(paired) * (len(paired) + 1) // 2 + sum(not each.is_of_time for each in made)
 
 

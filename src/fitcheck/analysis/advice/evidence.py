@@ -14,9 +14,9 @@ from fitcheck.analysis.study.options import checked
 from fitcheck.analysis.study.plan import Request, plan_for
 from fitcheck.analysis.study.study import Study, studied
 from fitcheck.errors import FitcheckError
+from fitcheck.model.autocorrelation import neighbour_correlation
 from fitcheck.model.fit import Fit, Residuals, residuals_of
 from fitcheck.model.frame import Frame
-from fitcheck.model.memory import neighbour_correlation
 
 STRONG = 0.01
 """The p that it takes to doubt a flag, or to add to a model."""

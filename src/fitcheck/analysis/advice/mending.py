@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from fitcheck import metrics
 from fitcheck.analysis.advice.candidates import Candidate, rated_candidates, with_terms
 from fitcheck.analysis.advice.evidence import STRONG, Evidence
 from fitcheck.analysis.advice.time_order import drifts
@@ -19,7 +18,7 @@ from fitcheck.analysis.results.models import (
 )
 from fitcheck.analysis.results.result import NOT_IN_JSON
 from fitcheck.errors import FitcheckError
-from fitcheck.model.covariance import f_p_value
+from fitcheck.model.covariance import f_test
 from fitcheck.model.fit import Fit, fit_of
 from fitcheck.model.qr import QR, qr_of
 from fitcheck.model.terms.term import Term
@@ -78,7 +77,7 @@ class Mended:
         rated, tests = rated_candidates(self.evidence, self.original.estimate.terms)
         merits = {
             each: _merit(each, min(share * _SCREEN_MARGIN, 0.999), df, fit, tests)
-            for each, share, df in rated
+            for each, (_, share, df) in rated.items()
             if share * fit.df_resid > 1 and each not in self.added
         }
         passing = (each for each in merits if merits[each] < math.inf)
@@ -175,7 +174,7 @@ def _extended(model: Mended, ready: Sequence[Candidate], tests: int, most: int) 
 def _merit(candidate: Candidate, share: float, df: int, fit: Fit, tests: int) -> float:
     """The change in BIC, or infinity if it could be chance. Time is a suspect in its own right."""
     left, df_resid, n = max(1 - share, 1e-300), fit.df_resid - df, fit.qr.n
-    p = f_p_value(metrics.f_statistic(share, df, left, df_resid), df, df_resid)
+    p = f_test(share, df, left, df_resid).p
     level = STRONG if candidate.is_of_time else STRONG / tests
     if p is None or df_resid < _FEWEST_SPARE_ROWS or not p < level:
         return math.inf

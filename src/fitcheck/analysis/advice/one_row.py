@@ -9,11 +9,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fitcheck import metrics
 from fitcheck.analysis.advice.evidence import STRONG, Evidence
 from fitcheck.analysis.results.models import Doubt
 from fitcheck.arrays import Floats, largest
-from fitcheck.model.covariance import f_p_value
+from fitcheck.model.covariance import f_test
 from fitcheck.model.fit import fit_model
 from fitcheck.model.terms.term import Term
 from fitcheck.notes import p_is
@@ -65,5 +64,5 @@ def _p_refitted(evidence: Evidence, row: int, term: Term) -> float:
 
 
 def _p(gain: float, df: int, rss: float, df_resid: int) -> float:
-    p = f_p_value(metrics.f_statistic(gain, df, rss, df_resid), df, df_resid)
+    p = f_test(gain, df, rss, df_resid).p
     return 1 if p is None else p

@@ -9,9 +9,9 @@ from fitcheck.analysis.advice.errors import alike_groups
 from fitcheck.analysis.advice.evidence import Evidence
 from fitcheck.analysis.results.models import SIGNIFICANCE, Doubt, Retry, is_significant
 from fitcheck.analysis.study.order import is_of_the_calendar
+from fitcheck.model.autocorrelation import Memory, is_memory
 from fitcheck.model.covariance import f_p_value
 from fitcheck.model.fit import fit_model
-from fitcheck.model.memory import Memory, is_memory
 from fitcheck.model.terms.term import Term
 from fitcheck.notes import p_is
 

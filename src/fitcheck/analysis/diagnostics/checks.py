@@ -20,7 +20,7 @@ from fitcheck.analysis.advice.evidence import Evidence
 from fitcheck.analysis.advice.time_order import IN_FILE_ORDER
 from fitcheck.analysis.results.models import is_significant
 from fitcheck.arrays import Floats
-from fitcheck.model.covariance import f_p_value
+from fitcheck.model.covariance import f_test
 from fitcheck.model.fit import fit_model
 from fitcheck.model.frame import Frame
 from fitcheck.model.terms.expression import Expression, inverse_of
@@ -131,12 +131,12 @@ def _curve(evidence: Evidence) -> Check:
     powers = term_of("", [(variable, (2, 3))])
     wider = fit_model(frame, [*fit.terms, powers], fit.qr.plain.intercept)
     df, gain = fit.df_resid - wider.df_resid, max(fit.rss - wider.rss, 0)
-    f = metrics.f_statistic(gain, df, max(wider.rss, EPSILON * fit.rss), wider.df_resid)
+    f, p = f_test(gain, df, max(wider.rss, EPSILON * fit.rss), wider.df_resid)
     if f is None or np.abs(fitted).max() < SPANNED * errors.std():
         return _undefined("there are too few rows or distinct fitted values")
-    p, is_large = f_p_value(f, df, wider.df_resid) or 0, gain > _SMALL_SHARE * fit.rss
+    is_large = gain > _SMALL_SHARE * fit.rss
     words = "No curve runs along the fitted values", "The model misses a curve"
-    return _judged(evidence, f, p, is_large, *words)
+    return _judged(evidence, f, p or 0, is_large, *words)
 
 
 def _with_column(frame: Frame, values: Floats) -> tuple[Frame, Variable]:

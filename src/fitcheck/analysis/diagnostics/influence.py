@@ -1,4 +1,4 @@
-"""Single rows: those that move a fit the most, and those that the charts draw.
+"""The rows that move a fit the most.
 
 Influence is in closed form: statsmodels refits the model for each row.
 """
@@ -7,17 +7,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
-from scipy.special import ndtri, stdtr
+from scipy.special import stdtr
 
 from fitcheck.analysis.advice.evidence import Evidence
 from fitcheck.analysis.results.models import SIGNIFICANCE, Estimate, estimates_of, is_significant
-from fitcheck.analysis.study.order import row_names
-from fitcheck.arrays import Floats, Ints, largest
-from fitcheck.model import randomness
+from fitcheck.arrays import Floats, largest
 from fitcheck.model.coefficients import AsWritten
 from fitcheck.model.fit import Fit
-from fitcheck.model.terms.term import Term, Variable
 from fitcheck.notes import Note, counted, listed, p_is
 from fitcheck.reading.column import Column
 from fitcheck.tolerances import NO_VARIANCE
@@ -25,8 +21,6 @@ from fitcheck.tolerances import NO_VARIANCE
 _LISTED = 5
 _DOMINANT_COOKS = 1
 _FAR_OFF = 2
-_EXTREMES = 25
-_MOST_PANELS = 20
 
 
 @dataclass(frozen=True)
@@ -153,74 +147,3 @@ def _changes(before: Estimate, after: Estimate) -> Iterator[str]:
             is_far = abs(one.estimate - other.estimate) > _FAR_OFF * (other.se or np.inf)
             if is_far and is_significant(p):
                 yield f"{term.name}'s slope goes from {one.estimate:.4g} to {other.estimate:.4g}"
-
-
-@dataclass(frozen=True)
-class Values:
-    """A variable on the drawn rows. With `labels`, the values are positions among them."""
-
-    name: str
-    values: Floats
-    labels: tuple[str, ...]
-    is_date: bool
-
-
-@dataclass(frozen=True)
-class Points:
-    """Random rows and the most extreme ones. The quantiles are of all residuals."""
-
-    actual: Floats
-    fitted: Floats
-    residuals: Floats
-    normal_quantiles: Floats
-    residual_quantiles: Floats
-    features: tuple[Values, ...]
-    time: Values | None
-    outliers: Ints
-    """Positions among these rows."""
-    names: Sequence[str]
-    """Of the outliers."""
-
-
-def points_of(evidence: Evidence, terms: Sequence[Term], outliers: Sequence[int]) -> Points:
-    """`terms` and `outliers` come with the most important first."""
-    fit, frame, time = evidence.fit, evidence.frame, evidence.study.structure.time
-    residuals = evidence.residuals.values if fit.rss else np.zeros(len(frame))
-    ranks, table = _spread_over(len(frame)), evidence.study.made.table
-    extremes = [largest(sign * residuals, _EXTREMES) for sign in (1, -1)]
-    positions = frame.rows[list(outliers)].tolist()
-    names = zip(row_names(table, positions), map(table.places.of, positions), strict=True)
-    rows = np.unique(np.r_[randomness.picks(len(frame)), *extremes, np.array(outliers, int)])
-    errors = residuals[rows] / frame.root_weights[rows] * fit.qr.scale
-    actual = frame.of(frame.target, rows)
-    variables = dict.fromkeys(
-        each for term in terms if fit.columns[term] for each in term.variables
-    )
-    features = [variable for variable in variables if variable != time][:_MOST_PANELS]
-    return Points(
-        actual=actual,
-        fitted=actual - errors,
-        residuals=errors,
-        normal_quantiles=ndtri((ranks + 0.5) / len(frame)),
-        residual_quantiles=np.sort(residuals)[ranks] / (residuals.std() or 1),
-        features=tuple(_values(evidence, variable, rows) for variable in features),
-        time=_values(evidence, time, rows) if time else None,
-        outliers=rows.searchsorted(outliers),
-        names=[name or place for name, place in names],
-    )
-
-
-def _spread_over(count: int) -> Ints:
-    """Random ranks, and those at both ends."""
-    ends = np.arange(min(_EXTREMES, count))
-    drawn = randomness.picks(count)
-    return np.union1d(drawn, np.r_[ends, count - 1 - ends])
-
-
-def _values(evidence: Evidence, variable: Variable, rows: Ints) -> Values:
-    column, values = evidence.frame.columns[variable], evidence.frame.of(variable, rows)
-    if not column.is_categorical:
-        return Values(variable.name, values, (), column.kind == "date")
-    labels = column.in_order(np.unique(evidence.frame.of(variable)).tolist())
-    places = pd.Index(labels).get_indexer(pd.Index(values)).astype(float)
-    return Values(variable.name, places, tuple(map(column.label, labels)), False)

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from fitcheck.analysis.explanation.averages import Averages
-from fitcheck.analysis.results.models import Doubt
+from fitcheck.analysis.results.models import Doubt, Estimate
 from fitcheck.analysis.results.result import NOT_IN_JSON
 from fitcheck.analysis.study.recipe import remade
+from fitcheck.analysis.study.study import Study
 from fitcheck.arrays import Floats
 from fitcheck.model import randomness
 from fitcheck.model.coefficients import Interval
@@ -118,7 +119,8 @@ def _inputs(averages: Averages) -> Iterator[Input]:
         has_labels = column.is_categorical or (column.is_whole and is_condition(column))
         labels = column.in_order(pd.unique(values).tolist()) if has_labels else []
         is_logged = all(any(each.operation in LOG_BASES for each in above) for _, above in found)
-        step = 10.0 ** math.floor(math.log10(float(values.std(ddof=1)) or 1))
+        spread = float(values.std(ddof=1)) if len(values) > 1 else 0
+        step = 10.0 ** math.floor(math.log10(spread or 1))
         yield Input(node, column, using, labels, is_logged, max(step, float(column.is_whole)))
 
 
@@ -144,8 +146,9 @@ def _speaks_for_itself(node: Expression, averages: Averages) -> bool:
     return is_of_dates or node.operation == "date" or (node.operation == "-" and node.has_lag)
 
 
-def average_changes(averages: Averages) -> list[Change]:
+def average_changes(study: Study, estimate: Estimate) -> list[Change]:
     """For the charts of other commands. Features of many labels are left out."""
+    averages = Averages.of(study, estimate)
     few = (each for each in inputs_of(averages) if len(each.labels) < FIXED_LABELS)
     return [change for each in few for change in changes_of(each, averages)[0]]
 
@@ -183,10 +186,9 @@ def _by_step(subject: Input, averages: Averages) -> Iterator[Change]:
 
 
 def _changes(subject: Input, averages: Averages, shifts: Floats, *labels: str) -> Iterator[Change]:
-    text, size = (
-        f"+{subject.step:,.15g}{' days' if subject.column.kind == 'date' else ''}",
-        subject.step,
-    )
+    text, size = f"+{subject.step:,.15g}", subject.step
+    if subject.column.kind == "date":
+        text += " day" if size == 1 else " days"
     if subject.is_logged:
         base = LOG_BASES.get(averages.design.frame.target.expression.operation, math.e)
         text, size = "+1%", math.log(_ONE_PERCENT, base)

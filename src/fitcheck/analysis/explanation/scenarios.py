@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fitcheck.analysis.explanation.averages import Averages
-from fitcheck.analysis.prediction import in_own_units
+from fitcheck.analysis.predicted_rows import in_own_units
 from fitcheck.analysis.study.recipe import remade
 from fitcheck.arrays import extremes
 from fitcheck.errors import FitcheckError

@@ -11,7 +11,7 @@ from fitcheck.analysis.study.study import Study
 from fitcheck.arrays import Floats
 from fitcheck.model import qr
 from fitcheck.model.coefficients import Coefficient as Coefficient
-from fitcheck.model.covariance import Covariance, Test, covariances, f_p_value
+from fitcheck.model.covariance import Covariance, covariances, f_test
 from fitcheck.model.fit import Fit, fit_of, fits_of
 from fitcheck.model.terms.lists import as_typed as as_typed
 from fitcheck.model.terms.term import Monomial, Term
@@ -84,7 +84,7 @@ class JointTest:
     drop_together: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Model:
     """One fitted model. A figure that is undefined is None."""
 
@@ -94,8 +94,8 @@ class Model:
     df_resid: int
     r2: float
     adj_r2: float | None
-    r2_low: float | None
-    r2_high: float | None
+    r2_low: float | None = None
+    r2_high: float | None = None
     rss: float
     rmse: float
     sigma: float | None
@@ -103,9 +103,9 @@ class Model:
     bic: float | None
     f: float | None
     p: float | None
-    flagged: tuple[str, ...]
-    flagged_together: JointTest | None
-    effects: tuple[Effect, ...]
+    flagged: tuple[str, ...] = ()
+    flagged_together: JointTest | None = None
+    effects: tuple[Effect, ...] = ()
     cv_r2: float | None = None
     cp: float | None = None
     wald_f: float | None = None
@@ -198,10 +198,9 @@ class Estimate:
         fit = self.fit
         after, before = self.adjusted(), self.adjusted(gain, df)
         delta_adj_r2 = None if after is None or before is None else after - before
-        f = metrics.f_statistic(gain, df, fit.rss, fit.df_resid)
-        if f is None or directions is None or self.covariance.is_classical:
-            test = Test(f, f_p_value(f, df, fit.df_resid))
-        else:
+        test = f_test(gain, df, fit.rss, fit.df_resid)
+        f = test.f
+        if f is not None and directions and not self.covariance.is_classical:
             test = self.covariance.test(fit.effects, directions())
         return Step(df, gain / fit.qr.tss, delta_adj_r2, f, *test)
 

@@ -12,9 +12,9 @@ from fitcheck.model.fit import Fit, fits_of
 from fitcheck.model.frame import Frame
 from fitcheck.model.validation import (
     FoldErrors,
+    fold_errors,
     folds_of,
     held_out_errors,
-    k_fold,
     leave_one_out,
     splits_of,
 )
@@ -68,12 +68,14 @@ def _cross_validated(study: Study, fits: Sequence[Fit]) -> list[FoldErrors]:
     if study.options.cv == "loo" and not study.structure.unit:
         return leave_one_out(fits)
     folds = study.structure.folds(fold_count(study))
-    if not study.qr.design.factors:
-        return k_fold(fits, folds_of(study.qr.design, folds))
-    by_fold = [
-        [held_out_errors(fit, held) for fit in fits_of(qr, [fit.terms for fit in fits])]
-        for qr, held in splits_of(study.qr, study.plan.terms, folds)
-    ]
+    if study.qr.design.factors:
+        by_fold = [
+            [held_out_errors(fit, held) for fit in fits_of(qr, [fit.terms for fit in fits])]
+            for qr, held in splits_of(study.qr, study.plan.terms, folds)
+        ]
+    else:
+        parts = folds_of(study.qr.design, folds)
+        by_fold = [[fold_errors(fit, rows) for fit in fits] for rows, _ in parts]
     return [sum(errors, FoldErrors()) for errors in zip(*by_fold, strict=True)]
 
 

@@ -23,7 +23,7 @@ from fitcheck.analysis.results.validation import Validation, validate
 from fitcheck.analysis.study.study import Study
 from fitcheck.errors import FitcheckError
 from fitcheck.model.fit import fit_of, residuals_of
-from fitcheck.model.interval import Jackknife
+from fitcheck.model.jackknife import Jackknife
 from fitcheck.model.terms.term import Term
 
 MOST_FEATURES_IN_DETAIL = 100
@@ -79,8 +79,6 @@ def _figures(estimate: Estimate, validated: dict[str, Any]) -> Model:
         adj_r2=estimate.adjusted(),
         within_r2=estimate.within_r2,
         fixed_effects=tuple(term.name for term in fit.fixed_effects),
-        r2_low=None,
-        r2_high=None,
         rss=fit.rss,
         rmse=metrics.rmse(fit.rss, fit.qr.n),
         sigma=metrics.sigma(fit.rss, fit.df_resid),
@@ -90,9 +88,6 @@ def _figures(estimate: Estimate, validated: dict[str, Any]) -> Model:
         f=overall.f,
         wald_f=overall.wald_f,
         p=overall.p,
-        flagged=(),
-        flagged_together=None,
-        effects=(),
         **validated,
     )
 

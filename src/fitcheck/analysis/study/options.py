@@ -51,15 +51,6 @@ class FitOptions(ModelOptions, total=False):
 
 
 @dataclass(frozen=True)
-class Holdout:
-    amount: float
-    is_share: bool
-
-    def rows_of(self, rows: int) -> int:
-        return max(round(self.amount * rows), 1) if self.is_share else int(self.amount)
-
-
-@dataclass(frozen=True)
 class Options:
     """All of those options, checked."""
 
@@ -75,7 +66,8 @@ class Options:
     seed: int
     cv: Literal["loo"] | int | None
     test: Data | None
-    holdout: Holdout | None
+    holdout: float | None
+    """A share below 1, or else a number of rows."""
     errors: ErrorKind
     lags: int | None
     given: Mapping[str, Any]
@@ -95,10 +87,9 @@ def checked(options: Mapping[str, Any], allowed: Any = FitOptions) -> Options:
         raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
     if given.get("test") is not None and given.get("holdout") is not None:
         raise FitcheckError("--test and --holdout both name rows to test on.", "Give one.")
-    reading = {name: given[name] for name in given.keys() & ReadOptions.__annotations__.keys()}
     lags = given.get("lags")
     return Options(
-        reading=Settings.of(cast(ReadOptions, reading)),
+        reading=Settings.of(cast(ReadOptions, given)),
         define=_definitions(given.get("define")),
         where=as_texts(given.get("where")),
         time=_one_column("--time", given.get("time")),
@@ -160,16 +151,16 @@ def _validation(cv: object) -> Literal["loo"] | int | None:
     )
 
 
-def _holdout(value: object) -> Holdout | None:
+def _holdout(value: object) -> float | None:
     if value is None:
         return None
-    match = re.fullmatch(r"([0-9]*\.?[0-9]+) ?(%?)", str(value).strip())
+    match = re.fullmatch(r"([0-9]*\.?[0-9]+(?:e-[0-9]+)?) ?(%?)", str(value).strip())
     number = float(match[1]) if match else math.nan
     share = number / 100 if match and match[2] else number
     if 0 < share < 1:
-        return Holdout(share, is_share=True)
+        return share
     if match and not match[2] and number >= 1 and number % 1 == 0:
-        return Holdout(number, is_share=False)
+        return number
     raise FitcheckError(
         f"--holdout cannot be {quoted(str(value))}.", "Give a number of rows, or a share: 20%."
     )

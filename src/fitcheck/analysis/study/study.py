@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fitcheck.analysis.study.new_rows import made_like, open_new
-from fitcheck.analysis.study.options import Holdout, Options
+from fitcheck.analysis.study.options import Options
 from fitcheck.analysis.study.order import row_names, time_along, times_in
 from fitcheck.analysis.study.plan import Plan, Request, plan_for
 from fitcheck.analysis.study.recipe import Made
@@ -137,9 +137,10 @@ def _refuse_stray_times(made: Made) -> None:
             )
 
 
-def _held_out(structure: Structure, holdout: Holdout) -> tuple[Structure, Frame, Note]:
+def _held_out(structure: Structure, holdout: float) -> tuple[Structure, Frame, Note]:
     frame = structure.frame
-    is_held = structure.held_out(holdout.rows_of(len(frame)))
+    count = max(round(holdout * len(frame)), 1) if holdout < 1 else int(holdout)
+    is_held = structure.held_out(count)
     rows = counted(int(is_held.sum()), "row")
     if is_held.all():
         raise FitcheckError(f"--holdout takes all {rows}.", "Leave some to fit: give fewer.")

@@ -10,8 +10,8 @@ The same step on their inverse takes a feature out of the model.
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,8 +23,7 @@ _BATCH_CELLS = 2**16
 _MOST_CELLS = 2**25
 
 
-@dataclass(frozen=True)
-class Nodes:
+class Nodes(NamedTuple):
     """Nodes whose free features have the same widths. The first axis runs over the nodes.
 
     A node stands for its inside features with any choice of its free ones. Both matrices have
@@ -39,9 +38,6 @@ class Nodes:
     """Cross-products given the inside features: eliminating a feature adds it."""
     behind: Floats
     """The inverse, for the model with all free features: eliminating a feature drops it."""
-
-    def _arrays(self) -> tuple[np.ndarray, ...]:
-        return self.free, self.inside, self.df, self.ahead, self.behind
 
     def branch(self, alive: Ints, choice: Ints) -> Iterator["Nodes"]:
         """For each live node, a child with its chosen feature inside and a child without it."""
@@ -72,8 +68,8 @@ class Nodes:
 
 
 def joined(batches: Sequence[Nodes]) -> Nodes:
-    arrays = zip(*(batch._arrays() for batch in batches), strict=True)
-    return Nodes(batches[0].widths, *map(np.concatenate, arrays))
+    widths, *arrays = zip(*batches, strict=True)
+    return Nodes(widths[0], *map(np.concatenate, arrays))
 
 
 def eliminate(matrices: Floats, width: int) -> tuple[Floats, Ints]:

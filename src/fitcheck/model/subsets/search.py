@@ -9,7 +9,7 @@ import numpy as np
 from fitcheck import metrics
 from fitcheck.arrays import Floats, Ints
 from fitcheck.errors import FitcheckError
-from fitcheck.model.covariance import f_p_value
+from fitcheck.model.covariance import f_test
 from fitcheck.model.fit import Fit, fit_of
 from fitcheck.model.qr import QR
 from fitcheck.model.subsets.proof import prove
@@ -106,8 +106,7 @@ def _p_value(fit: Fit) -> float:
     if not fit.df_resid or not fit.df_model:
         return 1
     gain = max(fit.qr.tss - fit.rss, 0)
-    f = metrics.f_statistic(gain, fit.df_model, fit.rss, fit.df_resid)
-    return f_p_value(f, fit.df_model, fit.df_resid) or 0
+    return f_test(gain, fit.df_model, fit.rss, fit.df_resid).p or 0
 
 
 def _prune(ranking: Ranking) -> None:

@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from fitcheck.analysis.results.result import Result
 from fitcheck.report.text import inert
@@ -18,18 +18,9 @@ def result_as(kind: str, result: Result) -> Iterator[str]:
         return
     records = result.records()
     rows = ([_cell(value) for value in record.values()] for record in records)
-    yield from (f"{line}\n" for line in csv_lines([list(records[0]), *rows] if records else []))
-
-
-def csv_lines(rows: Iterable[Iterable[object]], delimiter: str = ",") -> Iterator[str]:
-    """Each row as text, without its line end."""
     text = io.StringIO()
-    writer = csv.writer(text, delimiter=delimiter)
-    for row in rows:
-        writer.writerow(row)
-        yield text.getvalue().removesuffix("\r\n")
-        text.seek(0)
-        text.truncate()
+    csv.writer(text, lineterminator="\n").writerows([records[0], *rows] if records else [])
+    yield text.getvalue()
 
 
 def is_formula(text: str) -> bool:

@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fitcheck.analysis.predict import Predictions
-from fitcheck.analysis.prediction import is_figure
+from fitcheck.analysis.predicted_rows import is_figure
 from fitcheck.analysis.results.result import SCHEMA, plain
-from fitcheck.report.formats.data import csv_lines, is_formula, safe_text
+from fitcheck.report.formats.data import is_formula, safe_text
 from fitcheck.report.text import inert
 from fitcheck.threads import ordered_map
 
@@ -27,16 +27,17 @@ def predictions_as(kind: str, result: Predictions) -> Iterator[str]:
 def _as_json(result: Predictions) -> Iterator[str]:
     head = {"schema": SCHEMA, **plain(result, ["predictions"])}
     yield json.dumps(head, indent=2, allow_nan=False).removesuffix("\n}") + ',\n  "predictions": ['
-    for number, records in enumerate(map(result.table.records, result.table.batches())):
+    for number, records in enumerate(map(result.predictions.records, result.predictions.batches())):
         yield ("," if number else "") + "\n    " + json.dumps(records, allow_nan=False)[1:-1]
     yield "\n  ]\n}\n"
 
 
 def _as_csv(result: Predictions) -> Iterator[str]:
     """A file with decimal commas gets those back, between semicolons."""
-    table = result.table
+    table = result.predictions
     delimiter = ";" if table.looks.decimal == "," else ","
-    yield next(csv_lines([map(safe_text, table.header + table.added)], delimiter)) + "\n"
+    names = (_quoted(delimiter, safe_text(name)) for name in table.header + table.added)
+    yield delimiter.join(names) + "\n"
     own_cell = partial(_own_cell, delimiter)
 
     def lines(part: slice) -> str:
@@ -57,7 +58,7 @@ def _own_cell(delimiter: str, text: str) -> str:
 
 
 def _quoted(delimiter: str, text: str) -> str:
-    return next(csv_lines([[text]], delimiter)) if re.search(f'[{delimiter}"\r\n]', text) else text
+    return '"' + text.replace('"', '""') + '"' if re.search(f'[{delimiter}"\r\n]', text) else text
 
 
 def _added(values: pd.Series, delimiter: str, decimal: str) -> Any:

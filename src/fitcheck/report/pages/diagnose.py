@@ -2,7 +2,7 @@
 
 from fitcheck.analysis.diagnose import Diagnosis
 from fitcheck.analysis.diagnostics.checks import Check
-from fitcheck.analysis.diagnostics.influence import Values
+from fitcheck.analysis.diagnostics.points import Values
 from fitcheck.analysis.results.models import Effect
 from fitcheck.notes import listed
 from fitcheck.report.document import Chart, Code, Field, Grid, Report, Series, Tone

@@ -89,7 +89,7 @@ def _cause(change: Change) -> str:
     if change.labels:
         return f"{change.column} being {change.labels[1]} rather than {change.labels[0]}"
     size = change.change.removeprefix("+")
-    if size.endswith("days"):
+    if size.endswith(("day", "days")):
         return f"A {change.column} {size} later"
     return f"{size} more {change.column}"
 

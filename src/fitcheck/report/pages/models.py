@@ -5,8 +5,9 @@ import shlex
 from collections.abc import Collection, Iterable, Sequence
 
 from fitcheck.analysis.advice.mending import Addition
-from fitcheck.analysis.results.comparison import Judged, ModelSet, Setting
+from fitcheck.analysis.results.comparison import ModelSet
 from fitcheck.analysis.results.models import Effect, Model, Retry, as_typed
+from fitcheck.analysis.results.setting import Judged, Setting
 from fitcheck.analysis.study.selection import RowCounts
 from fitcheck.notes import Note, counted, listed
 from fitcheck.report.document import Chart, Code, Colour, Field, Grid, Series, Tone

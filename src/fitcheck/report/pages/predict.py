@@ -20,7 +20,7 @@ def report(result: Predictions) -> Report:
 
 
 def _answer(result: Predictions) -> str:
-    table = result.table
+    table = result.predictions
     rows = counted(len(table), "row")
     if table.predicted < len(table):
         rows = f"{table.predicted:,} of {rows}"
@@ -38,7 +38,7 @@ def _answer(result: Predictions) -> str:
 
 
 def _first(result: Predictions) -> Grid:
-    table = result.table
+    table = result.predictions
     cells, figures = table.cells(slice(_FIRST_ROWS)), table.figures.head(_FIRST_ROWS)
 
     def numbers(heading: str, name: str, spare: int = 0) -> Field:
@@ -62,7 +62,7 @@ def _first(result: Predictions) -> Grid:
 
 def _chart(result: Predictions) -> Chart:
     """Along the time or the only feature. Else against the actual values, or by line."""
-    rows, looks, name = result.table.picks(), result.table.looks, result.predicts
+    rows, looks, name = result.predictions.picks(), result.predictions.looks, result.predicts
     x, predicted, low, high = (rows[key].tolist() for key in ("x", "predicted", "low", "high"))
     actual, title = (rows.predicted + rows.residual).tolist(), f"Predicted {name}"
     has_actual = bool(rows.residual.notna().any())

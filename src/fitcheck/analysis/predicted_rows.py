@@ -18,12 +18,12 @@ from fitcheck.analysis.study.study import Study
 from fitcheck.arrays import Floats, Ints, Mask, extremes
 from fitcheck.errors import FitcheckError
 from fitcheck.model import randomness
+from fitcheck.model.autocorrelation import Memory, is_memory, neighbour_correlation
 from fitcheck.model.coefficients import CONFIDENCE
 from fitcheck.model.design import Labelled
 from fitcheck.model.evaluation import evaluate
 from fitcheck.model.fit import Fit, residuals_of
 from fitcheck.model.frame import Frame
-from fitcheck.model.memory import Memory, is_memory, neighbour_correlation
 from fitcheck.model.terms.expression import AS_IT_IS, Inverse, Transform, inverse_of
 from fitcheck.model.terms.term import Variable
 from fitcheck.notes import Note, counted
