@@ -1,6 +1,6 @@
 """How rows hang together in time and in groups, and the holdouts and folds that respect that."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -23,6 +23,7 @@ class Structure:
     has_own_series: bool = False
     """Whether they were named, and are not just the clusters."""
     has_lags: bool = False
+    _coded: dict[Variable, Ints] = field(default_factory=dict, init=False)
 
     @cached_property
     def order(self) -> Part:
@@ -55,7 +56,7 @@ class Structure:
     def is_panel(self) -> bool:
         return self.has_own_series and bool(self.time)
 
-    @cached_property
+    @property
     def cluster_codes(self) -> tuple[Ints, ...]:
         return tuple(map(self._codes, self.clusters))
 
@@ -103,7 +104,9 @@ class Structure:
 
     def _codes(self, variable: Variable) -> Ints:
         """The group of each row, numbered from 0 as they first occur."""
-        return pd.factorize(self.frame.of(variable))[0]
+        if variable not in self._coded:
+            self._coded[variable] = pd.factorize(self.frame.of(variable))[0]
+        return self._coded[variable]
 
     @property
     def _cluster_ranks(self) -> Ints:

@@ -20,6 +20,8 @@ from fitcheck.reading.table import FEWEST_GROUPS
 
 _MOST_TRIED = 3
 _FEWEST_CARRIERS = 5
+_SURE_F = 20
+"""Well past significance, as that bound holds only for rows of even spread."""
 Doubts = Iterator[tuple[Term, Doubt]]
 
 
@@ -43,6 +45,8 @@ def dependent_rows(evidence: Evidence, terms: Sequence[Term]) -> Doubts:
     study, fit = evidence.study, evidence.fit
     alike = dict(list(alike_groups(evidence).items())[:_MOST_TRIED])
     for name, codes in (alike | _own_groups(evidence)).items():
+        if not _is_within_reach(evidence, terms, codes):
+            continue
         if not (ways := _clusters_with(study, name, codes)):
             continue
         errors = Errors("cluster", 0, tuple(ways.values()))
@@ -56,6 +60,13 @@ def dependent_rows(evidence: Evidence, terms: Sequence[Term]) -> Doubts:
                 message = f"Rows of one {name} are alike: clustered by it, {p_is(p)}."
                 yield term, Doubt("dependent_rows", message, retry)
                 terms = [other for other in terms if other is not term]
+
+
+def _is_within_reach(evidence: Evidence, terms: Sequence[Term], codes: Ints) -> bool:
+    """Clusters of m rows raise a variance at most m times, which a strong feature survives."""
+    tests = (evidence.estimate.without([t]) for t in terms if t not in evidence.fit.absorbed)
+    weakest = min((test.wald_f or 0 for test in tests), default=np.inf)
+    return bool(weakest < _SURE_F * np.bincount(codes).max())
 
 
 def _own_groups(evidence: Evidence) -> dict[str, Ints]:
