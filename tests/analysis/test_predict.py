@@ -110,6 +110,36 @@ def test_an_unseen_combination_gets_its_main_effects():
     assert found.predicted == close(frame.query("h == 'u'").y.mean())
 
 
+def half_width(frame):
+    return ((frame.high - frame.low) / 2).to_numpy()
+
+
+def test_an_unseen_label_is_as_unsure_as_the_lines_of_the_others():
+    frame = random_frame(0, rows=120)
+    frame["y"] += 3 * frame.a * (frame.g == "east")
+    fit, new = ols(frame, ["g*a"]), pd.DataFrame({"a": [2.0, 9.0, 15.0], "g": "Mars"})
+    found = fitcheck.predict(frame, "y", "g*a", new=new).to_frame()
+    for a, reach in zip(new.a, half_width(found), strict=True):
+        rows = ols(frame.assign(a=a), ["g*a"]).model.exog
+        of_average = rows.mean(axis=0) @ fit.cov_params() @ rows.mean(axis=0)
+        variance = fit.scale + of_average + np.var(rows @ fit.params)
+        assert reach == close(stats.t.ppf(0.975, fit.df_resid) * variance**0.5)
+
+
+@pytest.mark.parametrize("firms", [40, 250])
+def test_later_rows_of_a_panel_allow_for_effects_that_drift(firms):
+    draw = np.random.default_rng(firms)
+    walks = draw.normal(size=(firms, 24)).cumsum(axis=1)
+    frame = pd.DataFrame({"firm": np.arange(walks.size) // 24, "x": draw.normal(size=walks.size)})
+    frame = frame.assign(year=2000 + frame.index % 24, y=frame.x + walks.ravel())
+    old, new = frame.query("year < 2020"), frame.query("year >= 2020")
+    found = fitcheck.predict(old, "y", "x,cat(firm)", new=new).to_frame()
+    assert 0.87 < found.y.between(found.low, found.high).mean() < 0.99
+    classical = ols(old, ["x", "C(firm)"]).get_prediction(old[:3]).summary_frame()
+    inside = fitcheck.predict(old, "y", "x,cat(firm)", new=old[:3]).to_frame()
+    assert list(inside.high) == close(list(classical.obs_ci_upper))
+
+
 def test_lags_carry_on_into_rows_that_follow():
     frame = random_frame(0, rows=60).assign(firm=[*"ab"] * 30, t=np.arange(60) // 2)
     lagged = frame.assign(last=frame.y.shift(2), b=frame.a.shift(2))

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from fitcheck.analysis.advice.candidates import clock_of, uses
 from fitcheck.analysis.study.new_rows import made_like, open_new
 from fitcheck.analysis.study.order import naming_columns
 from fitcheck.analysis.study.recipe import Made, columns_in
@@ -18,7 +19,7 @@ from fitcheck.analysis.study.study import Study
 from fitcheck.arrays import Floats, Ints, Mask, extremes
 from fitcheck.errors import FitcheckError
 from fitcheck.model import randomness
-from fitcheck.model.autocorrelation import Memory, is_memory, neighbour_correlation
+from fitcheck.model.autocorrelation import Memory, drift_of_labels, is_memory, neighbour_correlation
 from fitcheck.model.coefficients import CONFIDENCE
 from fitcheck.model.design import Labelled
 from fitcheck.model.evaluation import evaluate
@@ -236,10 +237,11 @@ def figures_for(study: Study, fit: Fit, made: Made) -> pd.DataFrame:
     predicted, variances = np.full(count, np.nan), np.full(count, np.nan)
     spread, df = (None, fit.df_resid) if made is study.made else _with_memory(study, fit)
     predicted[is_complete], variances[is_complete] = fit.predict(design, spread)
-    variances = (variances + 1 / _weights(study, made)) * (fit.rss / max(df, 1))
+    own_variances = (1 + _drift(study, fit, made.table)) / _weights(study, made)
+    variances = (variances + own_variances) * (fit.rss / max(df, 1))
     unseen = {key: design.frame.rows[is_new] for key, is_new in design.unseen()}
     for variables, rows in unseen.items():
-        variances[rows] += fit.variance_between(variables) if len(rows) else 0
+        variances[rows] += fit.variance_between(variables, frame.take(rows)) if len(rows) else 0
     for variable in recipe.filled:
         if made.columns[variable].gaps:
             is_gap = np.isnan(made.columns[variable].values)
@@ -284,6 +286,21 @@ def _with_memory(study: Study, fit: Fit) -> tuple[Floats | None, float]:
         if is_memory(correlation, fit.qr.n):
             return Memory(fit, structure.order).spread()
     return None, fit.df_resid
+
+
+def _drift(study: Study, fit: Fit, new: Table) -> Floats | float:
+    """For the rows of a panel that may come after the fitted ones."""
+    clock = clock_of(study)
+    if new is study.made.table or study.structure.is_one_series or not (clock and fit.rss):
+        return 0
+    labels = [t.variables[0] for t in fit.fixed_effects if t.is_plain and not uses(t, clock)]
+    times = evaluate(clock, study.made.table).values[study.frame.rows]
+    times = np.nan_to_num(times, nan=extremes(times)[0])
+    (residuals,) = residuals_of([fit])
+    coded = (pd.factorize(study.frame.of(each))[0] for each in labels)
+    drift = max((drift_of_labels(fit, residuals.values, each, times) for each in coded), default=0)
+    own = _times(clock, new)
+    return np.where(own.values <= times.max(), 0, drift) if own else drift
 
 
 def _weights(study: Study, made: Made) -> Floats | float:

@@ -1,19 +1,15 @@
-"""Residuals that remember the one before, taken as AR(1).
-
-All of it comes from the cross-products of each row and the one before, in Q and the residuals.
-Those columns are close to orthonormal, so cross-products lose nothing.
-"""
+"""Residuals that remember their past: as AR(1) in one series, and as a drift in a panel."""
 
 import numpy as np
 
-from fitcheck.arrays import Floats
-from fitcheck.model.covariance import Covariance
+from fitcheck.arrays import Floats, Ints
+from fitcheck.model.covariance import Covariance, f_test
 from fitcheck.model.fit import Fit
 from fitcheck.model.frame import Frame, Part
 from fitcheck.tolerances import RIDGE
 
 _ROUNDS = 3
-_LEAST = 0.05
+_LEAST, _SURE = 0.05, 0.01
 
 
 def neighbour_correlation(residuals: Floats, frame: Frame, order: Part) -> float:
@@ -26,7 +22,27 @@ def is_memory(correlation: float, rows: int) -> bool:
     return bool(correlation > max(1.645 / rows**0.5, _LEAST))
 
 
+def drift_of_labels(fit: Fit, residuals: Floats, codes: Ints, times: Floats) -> float:
+    """What a later row's variance gains, as a share, where fitted labels do not keep their effects.
+
+    An analysis of variance gives how much they change from their earlier to their later rows.
+    Half of that variance is yet to come, whether the effects walk or are drawn anew.
+    """
+    roots, counts = fit.qr.design.frame.root_weights, np.bincount(codes)
+    halves = 2 * codes + (times > (np.bincount(codes, times) / counts)[codes])
+    sizes, sums = np.bincount(halves, np.square(roots)), np.bincount(halves, residuals * roots)
+    share = float(np.sum(sums[sizes > 0] ** 2 / sizes[sizes > 0]) / (residuals @ residuals))
+    df = int(np.count_nonzero(sizes)) - len(counts)
+    test = f_test(share, df, max(1 - share, RIDGE), fit.df_resid - df)
+    if not test.f or test.p is None or test.p > _SURE:
+        return 0
+    return 2 * share * (1 - 1 / test.f) * fit.df_resid / fit.qr.n
+
+
 class Memory:
+    """All of it comes from the cross-products of each row and the one before, in Q and the
+    residuals. Those columns are close to orthonormal, so cross-products lose nothing."""
+
     def __init__(self, fit: Fit, order: Part) -> None:
         self._fit, self._count = fit, fit.qr.n - 1
         design, matrix = fit.qr.design.take(order), np.hstack([fit.to_columns, fit.to_residuals])

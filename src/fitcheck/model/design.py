@@ -217,13 +217,8 @@ class Design:
         def sums(part: slice) -> Floats:
             found, own = np.zeros((width, count)), values[part]
             for monomial in monomials:
-                column, cells, block = own, codes[part], self.blocks[monomial]
-                for variable, power in monomial:
-                    if variable in self.scaling:
-                        centre, scale = self.scaling[variable]
-                        shifted = self.frame.of(variable, part) - centre
-                        shifted *= 1 / scale
-                        column = math.prod([shifted] * power, start=column)
+                column = self.times_numbers(own, monomial, self.frame, part)
+                cells, block = codes[part], self.blocks[monomial]
                 mixes: Floats = np.empty((1, 0))
                 if labelled := self.labelled_in(monomial):
                     cells = self.coded[labelled].codes[part] * count + cells
@@ -240,6 +235,18 @@ class Design:
         for each in self.effects:
             total -= table_of(codes, each.codes, values) @ each.values[:-1, :width]
         return total
+
+    def times_numbers(
+        self, values: Floats, monomial: Monomial, frame: Frame, part: Part = slice(None)
+    ) -> Floats:
+        """A value for each row, times the shifted numbers in a monomial."""
+        for variable, power in monomial:
+            if variable in self.scaling:
+                centre, scale = self.scaling[variable]
+                shifted = frame.of(variable, part) - centre
+                shifted *= 1 / scale
+                values = math.prod([shifted] * power, start=values)
+        return values
 
     @cached_property
     def _inverse_scales(self) -> Floats:

@@ -12,10 +12,10 @@ from itertools import groupby
 import numpy as np
 
 from fitcheck.arrays import Floats, Ints, Mask
-from fitcheck.model.design import Design
+from fitcheck.model.design import Design, Labelled
 from fitcheck.model.frame import Frame
 from fitcheck.model.qr import QR, qr_of
-from fitcheck.model.terms.term import Term, Variable, parts_first, parts_of
+from fitcheck.model.terms.term import Term, parts_first, parts_of
 from fitcheck.model.triangle import Triangle
 from fitcheck.tolerances import NO_OVERLAP, NO_VARIANCE
 
@@ -135,17 +135,20 @@ class Fit:
         fitted += design.absorbed_part(self.triangle.from_design[:, -1])
         return fitted * self.qr.scale + self.qr.offset, leverage + design.absorbed_variances()
 
-    def variance_between(self, variables: tuple[Variable, ...]) -> float:
-        """Of the effects of some labels over the fitted rows, in the user's units."""
-        design, to_residuals = self.qr.design, self.to_residuals[:, 0]
-        found: dict[tuple[Variable, ...], tuple[Floats, Floats]] = {
-            factor.variables: (effects.values[:-1] @ to_residuals, factor.weights)
-            for factor, effects in zip(design.absorbed, design.effects, strict=True)
-        }
-        if block := design.blocks.get(tuple((variable, 1) for variable in variables)):
-            found[variables] = to_residuals[block], design.levels[variables].weights
-        effects, weights = found.get(variables, (np.zeros(1), None))
-        return float(np.cov(effects, aweights=weights, ddof=0)) * self.qr.scale**2
+    def variance_between(self, variables: Labelled, rows: Frame) -> Floats | float:
+        """Of each row's prediction, were it given each fitted label in turn. Slopes count too."""
+        design, coefficients = self.qr.design, self.to_residuals[:, 0] * self.qr.scale
+        for factor, effects in zip(design.absorbed, design.effects, strict=True):
+            if factor.variables == variables:
+                values = effects.values[:-1] @ coefficients
+                return float(np.cov(values, aweights=factor.weights, ddof=0))
+        if not (own := [each for each in design.blocks if design.labelled_in(each) == variables]):
+            return 0
+        by_label = [coefficients[design.blocks[each]] for each in own]
+        covariance = np.cov(by_label, aweights=design.levels[variables].weights, ddof=0)
+        ones = np.ones(len(rows))
+        numbers = np.array([design.times_numbers(ones, each, rows) for each in own])
+        return np.asarray((numbers * np.dot(covariance, numbers)).sum(axis=0))
 
     def cooks_distances(self, residuals: Floats, leverage: Floats | float) -> Floats:
         """For fitted rows, as `Residuals` has them. NaN at leverage 1."""
