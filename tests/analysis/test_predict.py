@@ -4,6 +4,7 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 from scipy import stats
 from support import close, ols, random_frame
 
@@ -120,7 +121,7 @@ def test_an_unseen_label_is_as_unsure_as_the_lines_of_the_others():
     fit, new = ols(frame, ["g*a"]), pd.DataFrame({"a": [2.0, 9.0, 15.0], "g": "Mars"})
     found = fitcheck.predict(frame, "y", "g*a", new=new).to_frame()
     for a, reach in zip(new.a, half_width(found), strict=True):
-        rows = ols(frame.assign(a=a), ["g*a"]).model.exog
+        rows = smf.ols("y ~ g*a", frame.assign(a=a)).exog
         of_average = rows.mean(axis=0) @ fit.cov_params() @ rows.mean(axis=0)
         variance = fit.scale + of_average + np.var(rows @ fit.params)
         assert reach == close(stats.t.ppf(0.975, fit.df_resid) * variance**0.5)
@@ -138,6 +139,13 @@ def test_later_rows_of_a_panel_allow_for_effects_that_drift(firms):
     classical = ols(old, ["x", "C(firm)"]).get_prediction(old[:3]).summary_frame()
     inside = fitcheck.predict(old, "y", "x,cat(firm)", new=old[:3]).to_frame()
     assert list(inside.high) == close(list(classical.obs_ci_upper))
+
+
+def test_a_hole_before_a_forecast_is_named_where_adstock_crosses_it():
+    frame = random_frame(0, rows=40).assign(day=pd.date_range("2024-01-01", periods=40))
+    for start, is_named in ((30, False), (33, True)):
+        result = fitcheck.predict(frame[:30], "y", "adstock(a,0.5)", new=frame[start:])
+        assert ("missing_steps" in [note.code for note in result.notes]) == is_named
 
 
 def test_lags_carry_on_into_rows_that_follow():

@@ -98,8 +98,11 @@ class Timeline:
         result[self._order] = np.where(np.isfinite(own), totals, own)
         return result
 
-    def notes(self) -> Iterator[Note]:
+    def notes(self, carries_over: bool) -> Iterator[Note]:
         """On what a lag means in this table."""
+        if carries_over and self._time and (self._steps[self._goes_on] > 1).any():
+            message = f"Steps of {self._time.name} are missing, and adstock takes them as 0."
+            yield Note("missing_steps", message)
         if self._time is None:
             within = f" with the same {self._series.name}" if self._series else ""
             message = f"A lag takes the row above{within}. To go by a column, give --time."

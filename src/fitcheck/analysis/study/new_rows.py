@@ -113,7 +113,9 @@ def _resumed(new: Made, first: Made) -> Made | None:
         return None
     rows = np.arange(len(both) - len(table), len(both))
     own = {each: column.take(rows) for each, column in made.columns.items()}
-    return Made(recipe, table, own, (Note("lags_resumed", "Lags reach back into the first file."),))
+    notes = [note for note in made.notes if note not in first.notes]
+    resumed = Note("lags_resumed", "Lags reach back into the first file.")
+    return Made(recipe, table, own, (resumed, *notes))
 
 
 def _without_repeats(table: Table, keys: Sequence[Variable], count: int) -> Table:

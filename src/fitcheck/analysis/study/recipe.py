@@ -175,7 +175,9 @@ def make(recipe: Recipe, table: Table, like: Timeline | None = None) -> Made:
             )
     if recipe.weights:
         require_numbers(columns[recipe.weights], recipe.weights, "weights column")
-    return Made(recipe, table, columns, tuple(timeline.notes()) if timeline else (), timeline)
+    operations = {node.operation for each in columns for node in each.expression.nodes()}
+    notes = tuple(timeline.notes("adstock" in operations)) if timeline else ()
+    return Made(recipe, table, columns, notes, timeline)
 
 
 def remade(
