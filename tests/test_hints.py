@@ -7,7 +7,7 @@ import pytest
 from support import SALES, six_rows
 
 OPTION = re.compile(
-    r"--no-header(?: --delimiter space)?|--gaps \w+|--(?:skip|keep)-lines [\d-]+|--dates [dmy]{3}"
+    r"--no-header(?: --delimiter space)?|--gaps \w+|--(?:skip|keep)-lines [\d,-]+|--dates [dmy]{3}"
     r"|(?:--missing '[^']*' ?)+"
     r"|--(?:missing|categorical|verbatim|decimal|where) (?:'[^']*'|\"[^\"]*\"|-?[\d.]+)"
     r"|--encoding (?!such)[\w-]+"
@@ -34,6 +34,7 @@ MISTAKES = {
         "x,y,n\n" + "1,2,a\n3,5,b\n2,1,c\n" * 4 + 'z,4,"a\nb"\n1,2,c\n',
         "x",
     ),
+    "rows struck out": (LONG + "#3,4\n1,2\n#2,5\n2,2\n", "x"),
     "a hole": (LONG + "3,\0\0\x004\n1,2\n", "x"),
     "a second table": (LONG + "\nOther shops\nx,y\n1,2\n3,4\n", "x"),
     "no header": (LONG.removeprefix("x,y\n"), "x"),

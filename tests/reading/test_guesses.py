@@ -223,3 +223,60 @@ def test_a_skipped_line_takes_its_whole_row_and_no_other(write, row):
     rows = "".join(f"{x},{y},{note}\n" for x, y, note in zip(X, Y, notes, strict=True))
     result = fitcheck.compare(write(f"x,y,note\n{row}\n{rows}"), "y", ["x"], skip_lines=2)
     assert result.models[0].r2 == close(R2)
+
+
+@pytest.mark.parametrize(
+    "comments",
+    ["# 9,9\n", "#checked\n#by JS, on 3 Jan, at noon\n", "## batch 2\n", "# step 1, 2, 3\n" * 70],
+    ids=["a row", "no space", "doubled", "most lines"],
+)
+def test_comments_among_the_rows(write, comments):
+    assert r2(write(six_rows().replace("3,4\n", f"3,4\n{comments}"))) == close(R2)
+
+
+def test_a_row_of_labels_that_may_be_struck_out_is_a_question(write):
+    path = write(named("abcdef").replace("c,", "# z,9,0\nc,"))
+    with pytest.raises(FitcheckError, match="Line 4 may be commented out"):
+        r2(path)
+    assert r2(path, skip_lines="4") == close(R2)
+
+
+@pytest.mark.parametrize("first", ["#N/A", "#tag", "# of shops"])
+def test_a_cell_may_start_with_a_hash(write, first):
+    assert r2(write(named(["a", first, *"cdef"]))) == close(R2)
+
+
+@pytest.mark.parametrize(
+    ("first", "new", "expected"),
+    [
+        ("{} kg", "2 g", None),
+        ("${}", "€2", None),
+        ("{}%", "0.02", None),
+        ("0.0{}", "2%", None),
+        ("{} kg", "2", 2.2),
+        ("{}%", "2", 2.2),
+        ("{}", "$2", 2.2),
+    ],
+)
+def test_new_rows_must_be_in_the_same_unit(write, first, new, expected):
+    """The line is y = 1.2x - 0.2."""
+    paths = write(six_rows(map(first.format, X))), write(f"x\n{new}\n", "new.csv")
+    if expected is None:
+        with pytest.raises(FitcheckError, match="but is given here in"):
+            fitcheck.predict(paths[0], "y", "x", new=paths[1])
+    else:
+        (row,) = fitcheck.predict(paths[0], "y", "x", new=paths[1]).predictions
+        assert row.predicted == close(expected)
+
+
+def test_one_column_of_decimal_commas(write):
+    new = write("x\n2,5\n3\n", "new.csv")
+    found = fitcheck.predict(write(six_rows(delimiter=";")), "y", "x", new=new).predictions
+    assert [row.predicted for row in found] == close([2.8, 3.4])
+
+
+def test_a_short_row_of_units_between_spaces_is_named(write):
+    path = write("Lat 51, Lon 0\n" + six_rows(delimiter="  ").replace("y\n", "y\n   mm\n"))
+    with pytest.raises(FitcheckError, match="Line 3 has 1 field"):
+        r2(path)
+    assert r2(path, skip_lines="3") == close(R2)

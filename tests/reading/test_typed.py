@@ -177,3 +177,12 @@ def test_numbered_labels_are_no_quantity():
         v=["1. Industrial", "2. Information"] * 30 + ["1. Industrial"]
     )
     assert fitcheck.compare(frame, "y", ["v"]).models[0].r2 == close(ols(frame, "v").rsquared)
+
+
+def test_a_stata_label_names_a_missing_code(tmp_path):
+    frame = random_frame(0, rows=60).assign(v=np.tile([1, 2, 3, 4, 5, 9], 10))
+    frame.to_stata(path := tmp_path / "a.dta", value_labels={"v": {1: "low", 9: "Refused"}})
+    (note,) = (n for n in fitcheck.compare(path, "y", ["v"]).notes if n.code == "value_label")
+    assert "--missing 'Refused'" in note.message
+    result = fitcheck.compare(path, "y", ["v"], missing="Refused")
+    assert result.models[0].r2 == close(ols(frame.query("v < 9"), "v").rsquared)

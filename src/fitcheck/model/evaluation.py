@@ -19,9 +19,10 @@ from fitcheck.reading.cells import dates
 from fitcheck.reading.cells.gaps import missing_among_numbers
 from fitcheck.reading.cells.kinds import TRUTHS
 from fitcheck.reading.cells.shapes import Texts
-from fitcheck.reading.column import Column, Reading
+from fitcheck.reading.column import Column, Places, Reading
+from fitcheck.reading.inference import column_of
 from fitcheck.reading.periods import as_dates
-from fitcheck.reading.questions import way_to_numbers
+from fitcheck.reading.questions import about_other_unit, way_to_numbers
 from fitcheck.reading.table import Table
 
 _CONTENTS = {"number": "numbers", "empty": "numbers", "date": "dates", "labels": "labels"}
@@ -196,6 +197,8 @@ class _Evaluator:
         is_by_clock = not any(other.columns() for other in others)
         values = [self._figure(subject, typed.text, other) for other in others]
         sides = [subject.local if is_by_clock else subject.values, *values]
+        if subject.kind == "date" and is_by_clock:
+            sides[0] = dates.as_coarse_as(sides[0], [other.text for other in others])
         read = (self._table.columns[key].reading for key in node.columns())
         if single := next((each for each in read if each.single_precision), None):
             sides = list(map(single.as_saved, sides))
@@ -216,11 +219,9 @@ class _Evaluator:
     def _label(self, subject: Column, text: str) -> Floats:
         name = quoted(subject.name)
         if subject.reading.is_gap(text):
-            raise FitcheckError(
-                f"In {name}, {quoted(text)} is read as a gap.",
-                f"Test for gaps with missing({subject.name}). If it is a label, give "
-                f"--verbatim {name}.",
-            )
+            hint = f"Test for gaps with missing({subject.name})."
+            hint += f" If it is a label, give --verbatim {name}." if text.strip() else ""
+            raise FitcheckError(f"In {name}, {quoted(text)} is read as a gap.", hint)
         if (code := subject.code_of(text)) is not None:
             return np.array(float(code))
         labels = sorted(subject.labels[:10_000], key=str.casefold)
@@ -245,6 +246,8 @@ class _Evaluator:
             return np.array(float(_named_value(subject, name, other.text)))
         if other.operation == "word" and other.text.lower() in TRUTHS:
             return np.array(TRUTHS[other.text.lower()])
+        if other.operation == "word" and (figure := _written_number(subject, other.text)):
+            return np.array(figure.values[0])
         self._require("numbers", column := self.column(other), other.text)
         return column.values if other.columns() else column.values[0]
 
@@ -290,6 +293,16 @@ def _date(subject: Column, name: str, text: str) -> float:
             f"Write it as 2024-01-31, or compare year({name}).",
         )
     return float(days)
+
+
+def _written_number(subject: Column, text: str) -> Column | None:
+    """Such as 50% or 0:30:00."""
+    figure = column_of(subject.name, Texts.of([text]), Reading(), Places(np.arange(1), True))
+    if figure.kind != "number" or figure.problem or not figure.how:
+        return None
+    if problem := about_other_unit(subject, figure):
+        raise problem
+    return figure
 
 
 def _named_value(subject: Column, name: str, word: str) -> int:

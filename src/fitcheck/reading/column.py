@@ -84,6 +84,8 @@ class Column:
     digits: Strings | None = None
     """Whole numbers as text, where they are too long for a float to tell apart."""
     reading: Reading = Reading()
+    unit: str = ""
+    """What its numbers were written with, such as % or kg."""
     how: tuple[tuple[str, str], ...] = ()
     """The code and the words of each note on its reading."""
     merged: tuple[tuple[str, str], ...] = ()

@@ -160,6 +160,7 @@ class Stata(InMemory):
     """Values with labels can be had as either, so that new rows are read like the first."""
 
     def __init__(self, frame: pd.DataFrame, skip: Lines, labels: Mapping[int, ValueLabels]) -> None:
+        self.value_labels = labels
         self._saved = {key: (frame.iloc[:, key], names) for key, names in labels.items()}
         for key, (values, names) in self._saved.items():
             if values.dropna().isin(names).all():

@@ -2,7 +2,9 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,6 +25,7 @@ Cells = pd.Series | Texts
 """A column as its source gives it: with a type of its own, or as text."""
 
 _INFINITY = re.compile(r"[-+]?inf(inity)?", re.IGNORECASE)
+_NO_ANSWER = re.compile(r"refus|know|missing|answer|applicable|\b(dk|n/?a)\b", re.IGNORECASE)
 _ORDER_NAMES = {"dmy": "day-first ", "mdy": "month-first ", "ymd": "year-first ", None: ""}
 _NEARLY_ALL = 0.9
 PLAIN_DATES = ("dates", "as dates, counted in days")
@@ -48,6 +51,21 @@ def column_of(name: str, cells: Cells, reading: Reading, places: Places) -> Colu
         codes = Texts(pc.if_else(texts.where(missing_among_numbers), "", texts.cells))
         return replace(_from_words(as_labels, codes, places), how=(LEADING_ZEROS,))
     return _from_figures(blank, texts, notation, places)
+
+
+def with_value_labels(column: Column, names: Mapping[Any, str]) -> Column:
+    """Numbers of which some have a label. --missing can name those by it."""
+    if column.kind != "number" or not names:
+        return column
+    names = {value: name for value, name in names.items() if not isinstance(value, str)}
+    gaps = [value for value, name in names.items() if column.reading.is_named_missing(name)]
+    values = _without(column.values, gaps)
+    how = tuple(
+        ("value_label", f"with {value:g} as a number; --missing {quoted(name)} makes it a gap")
+        for value, name in names.items()
+        if _NO_ANSWER.search(name) and value in values
+    )
+    return replace(column, values=values, how=column.how + how)
 
 
 def _are_codes(texts: Texts) -> bool:
@@ -129,7 +147,8 @@ def _from_figures(blank: Column, texts: Texts, notation: Notation, places: Place
     else:
         parsed = numbers.parse(texts, blank.reading.decimal, unit)
     how = _figure_notes(notation, list(parsed.styles))
-    column = _with_numbers(replace(blank, how=how), parsed.values, places)
+    written = next((style.unit for style in parsed.styles if style.unit), "")
+    column = _with_numbers(replace(blank, how=how, unit=written), parsed.values, places)
     if _is_too_long(column) and all(re.fullmatch(r"\s*-?0+\s*|[^0]*", s) for s in texts.shapes):
         column = replace(column, digits=pc.utf8_trim_whitespace(texts.cells))
     among = "True and False" if notation == "truths" else notation

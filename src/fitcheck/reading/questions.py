@@ -88,6 +88,20 @@ def about_styles(
     return None
 
 
+def about_other_unit(first: Column, new: Column) -> FitcheckError | None:
+    """Bare numbers fit any unit. But a spreadsheet keeps 28% as 0.28, and text is read as 28."""
+    bare = new if first.unit else first
+    may_be_share = not bare.is_whole and max(map(abs, bare.range)) <= 1
+    units = {first.unit, new.unit}
+    if len(units) == 1 or ("" in units and not ("%" in units and may_be_share)):
+        return None
+    usual, other = (quoted(each.unit) if each.unit else "fractions" for each in (first, new))
+    return FitcheckError(
+        f"Column {quoted(first.name)} is in {usual}, but is given here in {other}.",
+        f"Write this in {usual} too.",
+    )
+
+
 def about_tick_lists(column: Column) -> FitcheckError | None:
     """1,2 is two ticked answers if every such cell is a rising pair of the single ones."""
     low, high = column.range

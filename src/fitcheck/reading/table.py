@@ -27,8 +27,8 @@ from fitcheck.reading.cells.kinds import (
 from fitcheck.reading.cells.shapes import Texts
 from fitcheck.reading.column import FIRST_LINE, Column, Places, Reading
 from fitcheck.reading.files import File, file_name
-from fitcheck.reading.frames import InMemory, Parquet, from_stata, without_views
-from fitcheck.reading.inference import column_of, is_text, texts_of
+from fitcheck.reading.frames import InMemory, Parquet, Stata, from_stata, without_views
+from fitcheck.reading.inference import column_of, is_text, texts_of, with_value_labels
 from fitcheck.reading.names import Names
 from fitcheck.reading.options import Settings
 from fitcheck.reading.source import Row, Source, left_out
@@ -200,10 +200,13 @@ class Reader:
             mark = self._mark_in(texts.values()) or usual
             doubts = {} if mark else self._doubts_about_mark(texts, places)
 
+        value_labels = self.source.value_labels if isinstance(self.source, Stata) else {}
+
         def typed(position: int) -> Column:
             reading = replace(readings[position], decimal=mark or ".")
             own = texts.pop(position) if position in texts else cells.pop(position)
             column = column_of(self.names.all[position], own, reading, places)
+            column = with_value_labels(column, value_labels.get(position, {}))
             is_guess = mark == "," and not given
             doubt = questions.about_tick_lists(column) if is_guess else doubts.get(position)
             return replace(column, problem=doubt) if doubt and not column.problem else column

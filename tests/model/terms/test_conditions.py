@@ -72,3 +72,25 @@ def test_labels_in_a_filter_do_not_make_a_row_the_header(write):
     where = f"q1 in ({','.join(answers)})"
     frame["q1"] = answers * 30
     assert fitcheck.compare(write(frame.to_csv()), "y", ["x"], where=where).rows.used == 120
+
+
+@pytest.mark.parametrize(
+    ("where", "rows"),
+    [
+        ("t<=2024-01-31", 31 * 4),
+        ("t>2024-01-31", 60 * 4),
+        ("t in (2024-01-15,2024-02-01)", 8),
+        ("t<=2024-02", 60 * 4),
+        ("t!=2024-02", 62 * 4),
+        ("t<=2024-01-31 06:00", 30 * 4 + 2),
+        ("share>=50%", 364 - 200),
+        ("took<1:30:00", 90),
+    ],
+)
+def test_a_figure_in_a_filter_is_read_as_it_is_written(where, rows):
+    frame = random_frame(0, rows=364).assign(
+        t=pd.date_range("2024-01-01", periods=364, freq="6h"),
+        share=[f"{row / 4}%" for row in range(364)],
+        took=pd.to_timedelta(range(364), "min"),
+    )
+    assert fitcheck.compare(frame, "y", ["a"], where=where).rows.used == rows

@@ -17,6 +17,7 @@ from fitcheck.model.terms.term import Variable
 from fitcheck.notes import Note, quoted
 from fitcheck.reading.column import Column
 from fitcheck.reading.options import Lines, Settings
+from fitcheck.reading.questions import about_other_unit
 from fitcheck.reading.table import Data, Reader, Table, name_of, open_table
 
 
@@ -82,6 +83,9 @@ def _read_like(first: Table, reader: Reader, keys: list[int], absent: set[int]) 
     like = {position: first.columns[key] for key, position in positions.items()}
     table = reader.read(like.keys(), like)
     columns = {key: table.columns[position] for key, position in positions.items()}
+    for key, own in columns.items():
+        if problem := about_other_unit(first.columns[key], own):
+            columns[key] = replace(own, problem=own.problem or problem)
     columns |= {key: first.columns[key].take(np.full(len(table), -1)) for key in absent}
     return replace(
         table,

@@ -1,5 +1,6 @@
 """What the user typed about the rows, and the columns that it makes from a table."""
 
+import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -199,10 +200,15 @@ def require_numbers(column: Column, variable: Variable, role: str) -> None:
         )
     if column.kind == "date" or column.is_categorical:
         example = f", such as {quoted(column.labels[0])}" if column.kind == "labels" else ""
+        hint = "Choose a column of numbers."
+        if role == "target" and len(column.labels) == 2:
+            label = max(column.labels).replace("'", "''")
+            label = label if label.isalpha() else f"'{label}'"
+            hint = f"For 0 and 1, give --target {shlex.quote(f'({variable.name}={label})')}."
         raise FitcheckError(
             f"The {role} {name} holds {'dates' if column.kind == 'date' else 'labels'}{example}, "
             "but it must hold numbers.",
-            way_to_numbers(column) or "Choose a column of numbers.",
+            way_to_numbers(column) or hint,
         )
 
 

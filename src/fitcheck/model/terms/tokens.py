@@ -19,7 +19,7 @@ _SPELLINGS = {"==": "=", "<>": "!=", "**": "^", "&": "and", "&&": "and", "|": "o
 _PREFIX = re.compile(r"[-+(]|not\b(?=\s*[^\s,)])", re.IGNORECASE)
 _CALL = re.compile(r"([^\W\d][\w.]*)\s*(?=\()")
 _NUMBER = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?", re.IGNORECASE)
-_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?|\d+:\d\d(?::\d\d)?\b")
 PARENTHESES = r"\((?:[^()]|\([^()]*\))*\)"
 _IN_A_FORMULA = re.compile(rf"-?(?:[^-+(]|{PARENTHESES})+")
 """A term: up to the next + or - outside parentheses."""

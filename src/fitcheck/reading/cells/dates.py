@@ -5,6 +5,7 @@ microseconds for each date that is not ISO.
 """
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
 from typing import Literal, NamedTuple, get_args
@@ -141,6 +142,18 @@ def from_stamps(stamps: pd.Series) -> Dates:
         stamps = stamps.astype("timestamp[ms][pyarrow]")
     days = _in_days(stamps)
     return Dates(days, _in_days(stamps.dt.tz_localize(None)) if stamps.dt.tz else days)
+
+
+def as_coarse_as(days: Floats, texts: Iterable[str]) -> Floats:
+    """The start of each one's day or month, if these dates name no more. So <= takes all of it."""
+    parts = [match.groupdict() for text in texts if (match := _match(shape_of(text)))]
+    if not parts or any(each["hour"] for each in parts):
+        return days
+    whole = np.floor(days)
+    if any(each.get("day") or each.get("p") for each in parts):
+        return whole
+    months = np.nan_to_num(whole, posinf=0).astype("datetime64[D]").astype("datetime64[M]")
+    return np.where(np.isfinite(days), months.astype("datetime64[D]").astype(float), days)
 
 
 def as_text(days: float) -> str:

@@ -58,6 +58,8 @@ def find_header(text: str, delimiter: str | None, wanted: Sequence[str]) -> Head
     best = max(headers, key=lambda header: (header.mentions, _regularity(header)))
     if not delimiter and (aligned := _aligned(text, typed, best)):
         return aligned
+    if not delimiter and len(best.cells) == 1 and _has_decimal_commas(best):
+        return find_header(text, ";", wanted)
     return best
 
 
@@ -69,8 +71,7 @@ def without_header(text: str, delimiter: str | None) -> Header:
     rows: list[list[str]] = []
     for line, cells in _numbered_rows(text, mark):
         is_title = len(cells) != width or (width > 1 and not any(map(is_figure, cells)))
-        is_comment = cells[:1] == ["#"] or "".join(cells[:1]).startswith("# ")
-        if rows or not (is_comment or (is_title and line < found.last_line)):
+        if rows or not (_is_comment(cells) or (is_title and line < found.last_line)):
             rows.append(cells)
         else:
             before = line
@@ -106,6 +107,13 @@ def check_is_header(header: Header) -> None:
         )
 
 
+def _has_decimal_commas(header: Header) -> bool:
+    """Under a single name, 2,5 is one number."""
+    rows = [",".join(row) for row in header.rows if len(row) > 1]
+    is_split = bool(rows) and all(re.fullmatch(r"-?[\d.]+,\d+", row) for row in rows)
+    return header.delimiter == "," and is_split
+
+
 def _numbers_the_rows(header: Header) -> bool:
     firsts = [row[0] for row in header.rows[:3]]
     return header.first_line == 1 and firsts in (["0", "1", "2"], ["1", "2", "3"])
@@ -138,7 +146,8 @@ def _aligned(text: str, typed: str, other: Header) -> Header | None:
     is_named = header.mentions >= min(other.mentions + 1, 2)
     if not is_named and len(header.figure_columns) < 3:  # two may be a date and its time
         return None
-    return header if all(len(_trimmed(row)) == len(header.names) for row in header.rows) else None
+    rows = header.rows[is_named:]  # the first may hold only some units
+    return header if all(len(_trimmed(row)) == len(header.names) for row in rows) else None
 
 
 def _numbered_rows(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
@@ -151,7 +160,8 @@ def _header_under(delimiter: str, text: str, typed: str) -> Header | None:
     if not filled:
         return None
     rows = [numbered[number][1] for number in filled]
-    width = _usual_width(rows[len(rows) // 2 :])
+    table = _without_comments(rows)
+    width = _usual_width(table[len(table) // 2 :])
     most = max(_filled(row) for row in rows if len(row) == width)
     scores = [
         (
@@ -165,7 +175,7 @@ def _header_under(delimiter: str, text: str, typed: str) -> Header | None:
     turn = [*reversed(range(comments)), *range(comments, len(rows))]  # names close a run of them
     best = max(turn, key=scores.__getitem__)
     first_line = numbered[filled[best] - 1][0] + 1 if filled[best] else 1
-    last_line, below = numbered[filled[best]][0], rows[best + 1 :]
+    last_line, below = numbered[filled[best]][0], _without_comments(rows[best + 1 :])
     cells = _uncommented(rows[best], width, typed)
     header = Header(
         delimiter, cells, _trimmed(cells), first_line, last_line, below, scores[best][1]
@@ -173,6 +183,16 @@ def _header_under(delimiter: str, text: str, typed: str) -> Header | None:
     if _has_row_names(cells, below, text.split("\n", last_line + 1)[last_line]):
         return replace(header, cells=["", *cells], names=["", *header.names])
     return header
+
+
+def _is_comment(cells: list[str]) -> bool:
+    return cells[:1] == ["#"] or "".join(cells[:1]).startswith("# ")
+
+
+def _without_comments(rows: list[list[str]]) -> list[list[str]]:
+    """Unless they are nearly all that there is, as under the labels # 1, # 2 and # 3."""
+    others = [row for row in rows if not _is_comment(row)]
+    return others if sum(len(row) > 1 for row in others) > 2 else rows
 
 
 def _uncommented(cells: list[str], width: int, typed: str) -> list[str]:

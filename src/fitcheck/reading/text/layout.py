@@ -6,18 +6,18 @@ from itertools import islice, tee
 
 import numpy as np
 
-from fitcheck.arrays import Ints, picked
+from fitcheck.arrays import Ints, Mask, picked
 from fitcheck.errors import FitcheckError
 from fitcheck.notes import Note, counted, quoted
 from fitcheck.reading.cells.kinds import is_figure, is_word
 from fitcheck.reading.names import tidy
-from fitcheck.reading.options import END, Lines, Settings
+from fitcheck.reading.options import END, Lines, Settings, line_range
 from fitcheck.reading.source import CLOSING_ROWS, left_out
 from fitcheck.reading.text.body import Body, backslash_hint, unclosed_quote
 from fitcheck.reading.text.header import Header
 from fitcheck.reading.text.scanner import Sort, scan, split_row
 
-_MOST_LINES_IN_A_ROW = 1_000
+_MOST_LINES_IN_A_ROW, _MOST_ASKED = 1_000, 200
 _MARKED = re.compile(r"[#*†‡©¹²³※] ?[^\W\d]{2}|[(\[]\w[)\]] |\(.* .*\)$|(?i:source|note)s?:")
 _CAPTION = re.compile(r"[^\W\d][\w ]*:( |$|[^\x00-\x7f])")
 _SENTENCE = re.compile(r".* .* .*|.*[。、].*")
@@ -28,11 +28,10 @@ def data_rows(body: Body, header: Header, settings: Settings) -> tuple[Ints, lis
     """Their positions, and notes on the others. Damage and a second table are errors."""
     is_read = ~settings.skip.mask(body.lines)
     is_guessed = is_read & ~settings.keep.mask(body.lines)
-    is_ragged = body.records.fields != header.usual_width
     sorts = body.records.sorts
     fillers = {
         "empty row": is_guessed & (sorts == Sort.EMPTY),
-        "comment": is_guessed & (sorts == Sort.COMMENT) & is_ragged,
+        "comment": is_guessed & _are_comments(body, header),
         "repeated header": is_guessed & (sorts == Sort.HEADER),
     }
     others = {kind: np.flatnonzero(mask) for kind, mask in fillers.items()}
@@ -44,6 +43,7 @@ def data_rows(body: Body, header: Header, settings: Settings) -> tuple[Ints, lis
         body, header, settings.keep, rows, others["repeated header"], others["empty row"]
     )
     _check_swallowed_rows(body, rows, header, settings.keep)
+    _check_commented_rows(body, rows, header, settings.keep)
     _check_widths(body, rows, header)
     found = sorted((int(each[0]), kind, len(each)) for kind, each in others.items() if len(each))
     return rows, [left_out(kind, n, int(body.lines[row]), body.text(row)) for row, kind, n in found]
@@ -63,6 +63,32 @@ def to_ends_of_rows(skip: Lines, lines: Iterator[str], header: Header) -> Lines:
                 if not _holds_rows("".join(text[:count]), header, rows.is_padded[0]):
                     ranges.add((last, last + count - 1))
     return Lines(tuple(sorted(ranges)))
+
+
+def _are_comments(body: Body, header: Header) -> Mask:
+    """They do not fit the table. Where rows of data start with a #, it takes a space after it."""
+    is_ragged, sorts = body.records.fields != header.usual_width, body.records.sorts
+    is_spaced, is_bare = sorts == Sort.COMMENT, sorts == Sort.HASH
+    among_figures = is_spaced & (0 in header.figure_columns)
+    is_marked = is_spaced if (is_bare & ~is_ragged).any() else is_spaced | is_bare
+    return np.asarray(among_figures | (is_marked & is_ragged))
+
+
+def _check_commented_rows(body: Body, rows: Ints, header: Header, keep: Lines) -> None:
+    """A # before a few whole rows may strike them out, or be part of their first cell."""
+    sorts = picked(body.records.sorts, rows)
+    marked = rows[(sorts == Sort.COMMENT) | (sorts == Sort.HASH)]
+    if 2 * len(marked) >= len(rows):
+        return
+    struck = r"#[-\d]" if 0 in header.figure_columns else "# (?!of )"
+    marked = marked[~keep.mask(body.lines[marked])]
+    if found := [row for row in marked[:_MOST_ASKED].tolist() if re.match(struck, body.text(row))]:
+        lines = ",".join(map(str, body.lines[found].tolist()))
+        every = line_range(*body.lines[[found[0], marked[-1]]].tolist())
+        raise FitcheckError(
+            f"Line {body.lines[found[0]]} may be commented out: {quoted(body.text(found[0]))}.",
+            f"Give --skip-lines {lines} to leave that out, or --keep-lines {every} if it is data.",
+        )
 
 
 def _check_one_table(

@@ -30,6 +30,7 @@ class Sort(IntEnum):
     DATA = 0
     EMPTY = 1
     COMMENT = 2
+    """It starts with '# '."""
     HEADER = 3
     HOLE = 4
     """It has NUL bytes, as a crash leaves in place of data."""
@@ -37,6 +38,8 @@ class Sort(IntEnum):
     """It takes several lines, and a quote closes in mid-cell."""
     CROWDED = 6
     """It takes several lines, with as many delimiters inside quotes as outside."""
+    HASH = 7
+    """It starts with a # and no space, as do #N/A and #1."""
 
 
 class Records(NamedTuple):
@@ -157,7 +160,8 @@ def _after_stray_quotes(masks: _Masks, octets: Bytes) -> Bits:
 def _sorts(data: bytes, delimiter: str, header_row: bytes, starts: Ints, ends: Ints) -> Bytes:
     octets, sorts = np.frombuffer(data, np.uint8), np.zeros(len(starts), np.uint8)
     sorts[_empty(octets, starts, ends, delimiter)] = Sort.EMPTY
-    sorts[_starting(octets, starts, np.flatnonzero(ends - starts >= 2), b"# ")] = Sort.COMMENT
+    hashed = _starting(octets, starts, np.flatnonzero(ends - starts >= 2), b"#")
+    sorts[hashed] = np.where(octets[starts[hashed] + 1] == ord(" "), Sort.COMMENT, Sort.HASH)
     for header in [header_row, BYTE_ORDER_MARK + header_row] if header_row else []:
         as_long = np.flatnonzero(ends - starts == len(header))
         sorts[_starting(octets, starts, as_long, header)] = Sort.HEADER

@@ -35,7 +35,7 @@ _LETTER = re.compile(r"[^\W\d_]")
 _LONGEST = 60
 _STRONGEST: tuple[Name, ...] = ("total", "statistic", "phrase")
 _MOST_AT_AN_END = 12
-_SMALL_WHOLE = 20
+SMALL_WHOLE = 20
 _FEWEST_UNNAMED = 3
 _MOST_DECIMALS = 10
 _LOOSEST_SUM = 0.01
@@ -272,13 +272,13 @@ class Proof:
             enough = used.sum() > 1 or sums[used].any()
             enough = enough and rows.count[used].min() >= _FEWEST_UNNAMED
             is_telling = sums[used].any() or not is_whole[used].all() or suspect.label == "blank"
-            is_small = (is_whole & (np.abs(figures) < _SMALL_WHOLE))[used].all() and sums.sum() < 2
+            is_small = (is_whole & (np.abs(figures) < SMALL_WHOLE))[used].all() and sums.sum() < 2
             is_labelled = suspect.label == "blank" or (suspect.label == "new" and not is_small)
             return bool(is_labelled and in_every_column and enough and is_telling)
         if suspect.name == "total":
             # One of many columns can be at its mean by luck.
             return bool(sums.any() or not used.any() or means[used].mean() > 0.5)
-        by_luck = is_whole & (np.abs(figures) < _SMALL_WHOLE)
+        by_luck = is_whole & (np.abs(figures) < SMALL_WHOLE)
         if (sums & ~by_luck).any() or (in_every_column and (sums | means).sum() > 1):
             return True
         return (

@@ -29,6 +29,7 @@ from fitcheck.reading.totals.proof import (
     label_of,
     name_in,
 )
+from fitcheck.reading.totals.subtotals import subtotals
 
 Figures = Callable[[Ints, Sequence[int]], Floats]
 """The numbers of some rows, with a row for each of some columns."""
@@ -55,6 +56,10 @@ class TotalsSearch:
         used = {position: each for position, each in columns.items() if each.kind == "number"}
         if not used:
             return self._rows[:0]
+        found = rows[subtotals(list(used.values()), lambda some: self._text_of(rows[some]))]
+        if len(found := found[~self._naming.keep.mask(self._places.lines[found])]):
+            others = self._audit(np.setdiff1d(self._rows, found), used, (), figures)
+            return np.union1d(found, self._settled(others))
         plain = _stretch_of(list(used.values()))
         largest = _largest(list(used.values())[:_WATCHED_COLUMNS])
         unnamed = self._unnamed(list(used.values()), rows, largest, plain)
@@ -62,10 +67,17 @@ class TotalsSearch:
         has_signs = unnamed or is_garbled or self._has_subtotals(rows[largest], used, figures)
         if not has_signs and self._ends_are_proved(list(used), plain, figures):
             return self.named_ends
-        verdict = self._audit(self._rows, used, unnamed, figures)
+        return self._settled(self._audit(self._rows, used, unnamed, figures))
+
+    def _settled(self, verdict: Verdict) -> Ints:
         if verdict.open:
             raise self._question(verdict.open)
         return self._rows_on([suspect.row.line for suspect in verdict.totals])
+
+    def _text_of(self, rows: Ints) -> list[Row]:
+        """A source gives its rows only in their order."""
+        in_order = self._source.rows(np.sort(rows))
+        return [in_order[rank] for rank in rows.argsort().argsort().tolist()]
 
     def _rows_on(self, lines: Collection[int]) -> Ints:
         return self._places.lines.searchsorted(sorted(set(lines)))

@@ -1,0 +1,82 @@
+"""Subtotals without a name, as in a pivot table. They cut all rows into runs that they sum up."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice, product
+
+import numpy as np
+
+from fitcheck.arrays import Floats, Ints
+from fitcheck.reading.column import Column
+from fitcheck.reading.source import Row
+from fitcheck.reading.totals.proof import SMALL_WHOLE, Stretch, label_of
+
+TextOf = Callable[[Ints], Sequence[Row]]
+_MOST_GUIDES, _MOST_LEVELS = 4, 3
+_FIRST_ROWS, _FIRST_RUNS = 20_000, 20
+_FEWEST_SUMS = 3
+_NEARLY = 0.01
+
+
+@np.errstate(all="ignore")
+def subtotals(used: Sequence[Column], text_of: TextOf) -> Ints:
+    """Their positions. Each stands above its run, or else each below."""
+    guides = [column for column in used if column.range[0] >= 0][:_MOST_GUIDES]
+    for guide, step, levels in product(guides, (1, -1), range(1, _MOST_LEVELS + 1)):
+        first = guide.values[::step][levels - 1 : _FIRST_ROWS]
+        if not any(_sums(first[None, run]) for run in islice(_runs(first), _FEWEST_SUMS)):
+            continue
+        rows = np.arange(len(guide.values))[::step]
+        heads, runs = _cut(guide.values, rows, levels)
+        if _are_proved(runs, used) and _stand_out(runs, text_of):
+            return np.sort(heads)
+    return np.arange(0)
+
+
+def _cut(values: Floats, rows: Ints, levels: int) -> tuple[Ints, list[Ints]]:
+    """The subtotals of all levels, and the first runs of the lowest. None unless all rows fit.
+
+    Under a subtotal of the second level, each figure counts twice: alone, and in the first level.
+    """
+    runs = list(_runs(values[rows], levels))
+    if not runs or runs[-1].stop < len(rows):
+        return rows[:0], []
+    starts = [run.start for run in runs]
+    if levels == 1:
+        return rows[starts], [rows[run] for run in runs[:_FIRST_RUNS]]
+    inner, lowest = _cut(values, np.delete(rows, starts), levels - 1)
+    return np.r_[rows[starts], inner], lowest
+
+
+def _runs(values: Floats, times: int = 1) -> Iterator[slice]:
+    """For as long as the rest of each sums to about so many times its first value."""
+    totals, start = np.nancumsum(values), 0
+    while start < len(values):
+        wanted = totals[start] + times * values[start]
+        after = int(totals.searchsorted(wanted))
+        around = totals[max(after - 1, 0) : after + 1]
+        nearest = around[np.abs(around - wanted).argmin()]
+        if not abs(nearest - wanted) < _NEARLY * values[start]:
+            return
+        end = int(totals.searchsorted(nearest, "right"))
+        yield slice(start, end)
+        start = end
+
+
+def _sums(run: Floats) -> set[float]:
+    """The first figure of each column, where it is the exact sum and too large to be so by luck."""
+    own = run[:, 0]
+    is_telling = (own % 1 > 0) | (np.abs(own) >= SMALL_WHOLE)
+    return set(own[Stretch.of(run[:, 1:]).has_sum(own) & is_telling].tolist())
+
+
+def _are_proved(runs: Sequence[Ints], used: Sequence[Column]) -> bool:
+    """The sums must differ: 10, 20, 30 may well repeat down a column."""
+    sums = [_sums(np.array([column.values[run] for column in used])) for run in runs]
+    are_most_exact = sum(map(bool, sums)) > max(len(runs) / 2, 1)
+    return are_most_exact and len(set().union(*sums)) >= max(_FEWEST_SUMS, len(runs) / 2)
+
+
+def _stand_out(runs: Sequence[Ints], text_of: TextOf) -> bool:
+    """By a blank or a new label. One that each has, such as 'Both sexes', is a label of data."""
+    head, *own, following = text_of(np.r_[runs[0][:_FIRST_RUNS], runs[1][0]])
+    return label_of(head, own) == "blank" or label_of(head, [*own, following]) == "new"
