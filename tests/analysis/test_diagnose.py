@@ -229,3 +229,11 @@ def test_labels_that_finer_ones_span_get_no_test():
     assert [model.coefficients[1].se is None for model in result.models] == [False, True]
     (row,) = [line for line in str(result).splitlines() if line.startswith("  town[1]")]
     assert len(row.split()) == 2
+
+
+def test_newey_west_errors_say_that_the_rows_are_in_order():
+    draw = np.random.default_rng(0)
+    noise = np.convolve(draw.normal(size=401), [1, 0.4], "valid")  # r = 0.4 / 1.16
+    frame = pd.DataFrame({"x": draw.normal(size=400), "y": noise})
+    for se, status in (("classical", "slight"), ("hac", "problem")):
+        assert fitcheck.diagnose(frame, "y", "x", se=se).checks.durbin_watson.status == status

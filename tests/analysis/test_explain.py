@@ -237,3 +237,66 @@ def test_a_spend_is_drawn_with_its_carry_over():
 def test_a_column_with_one_known_value_is_not_explained():
     frame = FRAME.assign(a=FRAME.a.where(FRAME.index == 0))
     assert "not_explained" in codes(fitcheck.explain(frame, "y", "a,b", gaps="fill"))
+
+
+def trial(firms):
+    draw = np.random.default_rng(firms)
+    frame = pd.DataFrame({"firm": np.arange(6 * firms) // 6, "year": np.arange(6 * firms) % 6})
+    frame = frame.assign(treated=frame.firm % 2, post=(frame.year > 2) * 1, dose=frame.firm % 7)
+    return frame.assign(y=frame.eval("1.5*treated*post + year") + draw.normal(size=len(frame)))
+
+
+@pytest.mark.parametrize("firms", [20, 210])
+@pytest.mark.parametrize("product", ["treated*post", "treated:post", "dose*post"])
+def test_a_difference_in_differences_comes_first(firms, product):
+    frame, name = trial(firms), product.replace("*", ":")
+    fit = ols(frame, [name, "C(firm)", "C(year)"])
+    result = fitcheck.explain(frame, "y", f"{product},cat(firm),cat(year)")
+    found = result.changes[-1]
+    assert (found.column, found.estimate, found.se) == (
+        name,
+        close(fit.params[name]),
+        close(fit.bse[name]),
+    )
+    assert report(result).answer.startswith("Beyond each alone")
+    assert report(result).charts()
+    assert "*" not in product or "year" not in [each.column for each in result.means]
+
+
+def test_labels_inside_the_clusters_have_no_intervals():
+    result = fitcheck.explain(trial(20), "y", "post,cat(firm)", cluster="firm")
+    for figure in [*result.changes, *result.means]:
+        assert (figure.se is None) == (figure.column == "firm")
+
+
+def test_a_scenario_moves_filled_gaps_too():
+    frame = FRAME.assign(a=FRAME.a.mask(FRAME.firm < 5))
+    filled = frame.assign(a=frame.a.fillna(frame.a.mean()), gap=frame.a.isna())
+    slope = ols(filled, ["a", "gap", "b"]).params.a
+    step, zero = fitcheck.explain(frame, "y", "a,b", gaps="fill", set=["a=a+2", "a=0"]).scenarios
+    assert (step.estimate, step.total) == close((2 * slope, 400 * slope))
+    assert zero.estimate == close(-slope * frame.a.mean())
+
+
+def test_a_curve_names_its_turn_and_has_a_slope_on_each_side():
+    frame = FRAME.assign(y=FRAME.y - 3 * (FRAME.a - 8) ** 2)
+    _, slope, bend = ols(frame, ["a", "I(a**2)"]).params
+    result = fitcheck.explain(frame, "y", "poly(a,2)", per="a>8")
+    assert result.changes[0].turn == ("highest", close(-slope / bend / 2, rel=1e-6))
+    rows = frame.a[frame.a > 8]
+    assert result.changes[1].estimate == close(slope + bend * (2 * rows.mean() + 1))
+    assert fitcheck.explain(FRAME.eval("y = a**2 + b"), "y", "poly(a,2)").changes[0].turn is None
+
+
+@pytest.mark.parametrize("per", ["g", "firm", "b>8"])
+def test_one_slope_does_not_pass_for_that_of_each_group(per):
+    (note,) = (
+        n for n in fitcheck.explain(FRAME, "y", "a", per=per).notes if n.code == "same_slopes"
+    )
+    offered = fitcheck.explain(FRAME, "y", note.message.split()[-1].rstrip("."), per=per)
+    slopes = {round(each.estimate, 9) for each in offered.changes if each.column == "a"}
+    assert (len(slopes), codes(offered).count("same_slopes")) == (FRAME.eval(per).nunique(), 0)
+
+
+def test_only_a_lag_of_the_target_makes_a_first_step():
+    assert "short_run" not in codes(fitcheck.explain(FRAME, "y/a", "b,log(a)"))

@@ -2,24 +2,25 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Unpack
+from itertools import combinations
+from typing import Any, TypeVar, Unpack
 
 import numpy as np
 import pandas as pd
 
+from fitcheck.analysis.advice.candidates import operand, uses
 from fitcheck.analysis.advice.mending import Addition, additions_of
 from fitcheck.analysis.advice.notes import model_notes
 from fitcheck.analysis.explanation.averages import Averages
 from fitcheck.analysis.explanation.changes import (
     Change,
     Input,
-    Line,
     Mean,
-    as_drawn,
     changes_of,
     inputs_of,
-    lines_along,
+    joint_changes,
 )
+from fitcheck.analysis.explanation.lines import Line, as_drawn, lines_along, turn_of
 from fitcheck.analysis.explanation.scenarios import Scenario, scenario_of, settings_in
 from fitcheck.analysis.predicted_rows import predicted_name
 from fitcheck.analysis.results.models import Model
@@ -40,6 +41,9 @@ from fitcheck.reading.column import GAP_LABEL
 from fitcheck.reading.options import as_texts
 from fitcheck.reading.table import Data
 from fitcheck.threads import serial_blas
+
+F = TypeVar("F", Change, Mean)
+Found = Mapping[Input, tuple[list[Change], list[Mean]]]
 
 
 @dataclass(frozen=True)
@@ -109,24 +113,18 @@ def explain(
     model, mended, validation = only_model(study)
     whole = Averages.of(study, mended.original.estimate)
     averages, inputs = _per(by, whole) if by else whole, inputs_of(whole)
-    found = {
-        each: changes_of(each, averages)
-        for each in inputs
-        if not by or each.node not in by.expression.nodes()
-    }
+    found = {each: changes_of(each, averages) for each in inputs if not _is_split_by(each, by)}
     outcomes = [each for pair in wanted.items() for each in scenario_of(*pair, averages)]
     notes = [*(each for each in outcomes if isinstance(each, Note)), *_notes(averages, found)]
-    changes = [
-        replace(_judged(change, each, model, averages), depends_on=_partners(each, found))
-        for each in found
-        for change in found[each][0]
-    ]
+    notes += _same_slopes(by, averages) if by else []
+    changes = {each: _described(found[each][0], each, list(found), whole) for each in found}
+    changes |= (joint_changes(*pair, averages) for pair in _pairs_to_join(inputs, found))
     return Explanation(
         **judged_by(study, validation.test),
         per=by.name if by else None,
         model=model,
-        changes=tuple(changes),
-        means=tuple(each for _, means in found.values() for each in means),
+        changes=tuple(_judged(c, each, model, averages) for each in changes for c in changes[each]),
+        means=tuple(mean for each in found for mean in _unless_nested(found[each][1], each, whole)),
         scenarios=tuple(each for each in outcomes if isinstance(each, Scenario)),
         additions=additions_of(mended),
         notes=(*notes, *model_notes(study, [model]), *validation.notes, *study.notes),
@@ -148,6 +146,47 @@ def _per(by: Variable, whole: Averages) -> Averages:
     return replace(whole, codes=codes, groups=list(map(column.label, labels)))
 
 
+def _is_split_by(subject: Input, by: Variable | None) -> bool:
+    """A number still has a slope on each side of a condition."""
+    if not by or subject.node not in by.expression.nodes():
+        return False
+    return bool(subject.labels) or by.expression.operation in ("column", "cat")
+
+
+def _described(
+    changes: Sequence[Change], subject: Input, inputs: Sequence[Input], whole: Averages
+) -> list[Change]:
+    partners = _partners(subject, inputs)
+    is_curved = subject.node.text in partners and subject.column.kind == "number"
+    turn = turn_of(subject, whole) if changes and is_curved else None
+    changes = [replace(each, depends_on=partners, turn=turn) for each in changes]
+    return _unless_nested(changes, subject, whole)
+
+
+def _pairs_to_join(inputs: Sequence[Input], found: Found) -> Iterator[tuple[Input, Input]]:
+    """Those in a product whose parts the data cannot tell, as beside effects of firms and years."""
+    untold = {each for each in found if not found[each][0]}
+    simple = [e for e in inputs if len(e.labels) == 2 or (e in untold and not e.labels)]
+    untold.update(each for each in simple if not any(term.is_plain for term in each.terms))
+    for one, other in combinations(simple, 2) if untold else ():
+        has_product = any(term in other.terms and len(term.variables) > 1 for term in one.terms)
+        if has_product and not untold.isdisjoint([one, other]):
+            yield one, other
+
+
+def _unless_nested(figures: Sequence[F], subject: Input, whole: Averages) -> list[F]:
+    """A label that lies inside one cluster has no error that clusters could show."""
+    if subject.labels and (clusters := whole.study.errors.groups):
+        codes = pd.factorize(subject.column.values[whole.study.frame.rows], use_na_sentinel=False)
+        if any(is_nested(codes[0], each) for each in clusters):
+            return list(map(_without_errors, figures))
+    return list(figures)
+
+
+def _without_errors(figure: F) -> F:
+    return replace(figure, se=None, low=None, high=None, p=None)
+
+
 def _judged(change: Change, subject: Input, model: Model, averages: Averages) -> Change:
     """With the doubts about its features. A slope that one cluster has to itself has no error."""
     effects = dict(zip(averages.estimate.terms, model.effects, strict=True))
@@ -158,7 +197,7 @@ def _judged(change: Change, subject: Input, model: Model, averages: Averages) ->
     if is_untested and any(
         is_nested(averages.codes, each) for each in averages.study.errors.groups
     ):
-        return replace(change, se=None, low=None, high=None, p=None)
+        return _without_errors(change)
     return change
 
 
@@ -170,9 +209,23 @@ def _partners(subject: Input, inputs: Iterable[Input]) -> tuple[str, ...]:
     return tuple(each.node.text for each in [*others, *([subject] if has_power else [])])
 
 
-def _notes(
-    averages: Averages, found: Mapping[Input, tuple[list[Change], object]]
-) -> Iterator[Note]:
+def _same_slopes(by: Variable, averages: Averages) -> Iterator[Note]:
+    """Or a slope of all rows could pass for each group's own."""
+    terms, design = averages.estimate.terms, averages.design
+    others = [t.variables[0] for t in terms if t.is_plain and not uses(t, by)]
+    if others and all(term.is_plain for term in terms if uses(term, by)):
+        column = averages.study.made.table.columns[by.column]
+        is_number = not (column.is_categorical or by.expression.arguments)
+        example = operand(next((each for each in others if each in design.scaling), others[0]))
+        labels = f"cat({operand(by)})" if is_number else operand(by)
+        message = (
+            f"This model has no effect that varies with {by.name}. For slopes of their own, add a "
+            f"product such as {example}*{labels}."
+        )
+        yield Note("same_slopes", message)
+
+
+def _notes(averages: Averages, found: Found) -> Iterator[Note]:
     counts = {each: len(changes) for each, (changes, _) in found.items()}
     if untold := listed(each.node.text for each in found if not counts[each]):
         yield Note("not_explained", f"The data cannot tell any change of {untold} alone.")
@@ -180,7 +233,8 @@ def _notes(
     if partly := listed(each.node.text for each in found if 0 < counts[each] < wanted[each]):
         yield Note("not_explained", f"The data cannot tell some changes of {partly}.")
     own = set(averages.study.frame.target.expression.columns())
-    if lags := listed(each.node.text for each in found if own.intersection(each.node.columns())):
+    lagged = (each.node for each in found if each.node.has_lag)
+    if lags := listed(node.text for node in lagged if own.intersection(node.columns())):
         yield Note(
             "short_run", f"With {lags} held as it is, these changes are the first step only."
         )

@@ -43,9 +43,11 @@ def evaluate(
     return _Evaluator(table, timeline, node.text, given or {}).column(node)
 
 
-def value_in(column: Column, node: Expression, table: Table) -> Floats:
+def value_in(
+    column: Column, node: Expression, table: Table, given: Mapping[Expression, Column]
+) -> Floats:
     """A label, a date or a number, as this column would hold it."""
-    return _Evaluator(table, None, node.text, {}).value(column, column.name, node)
+    return _Evaluator(table, None, node.text, given).value(column, column.name, node)
 
 
 @np.errstate(all="ignore")

@@ -120,6 +120,7 @@ def test_names_plus_and_mappings():
     ("models", "message"),
     [
         (["print(1)"], "no column or function 'print'"),
+        (["ln(a)"], r"Write it as log\(a\)"),
         (["a+b"], r"Write a,b for the list, or \(a\+b\)"),
         (["poly(a,99)"], "from 1 to 20"),
         (["log(g)"], "holds labels"),

@@ -174,7 +174,8 @@ def _neighbours(evidence: Evidence) -> Check:
     if (below := _chance_below(statistic, evidence)) is None:
         return _undefined("there are too few rows")
     found = f"Neighbouring rows err in {'the same' if below < 0.5 else 'opposite'} ways"
-    least = _SMALL_CORRELATION if structure.is_in_order else IN_FILE_ORDER
+    is_in_order = structure.is_in_order or evidence.study.errors.kind == "hac"
+    least = _SMALL_CORRELATION if is_in_order else IN_FILE_ORDER
     p, fine = 2 * min(below, 1 - below), "Neighbouring rows look independent"
     check = _judged(evidence, statistic, p, abs(1 - statistic / 2) > least, fine, found)
     remedy = _remedy(evidence) if check.status == "problem" else ""

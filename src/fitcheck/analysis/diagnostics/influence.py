@@ -144,6 +144,7 @@ def _changes(before: Estimate, after: Estimate) -> Iterator[str]:
             yield f"{term.name} {'helps' if is_significant(p) else 'could be chance'} ({p_is(p)})"
         elif len(before.fit.columns[term]) == len(after.fit.columns[term]) == 1:
             one, other = old[before.fit.columns[term][0]], new[after.fit.columns[term][0]]
-            is_far = abs(one.estimate - other.estimate) > _FAR_OFF * (other.se or np.inf)
+            error = min(one.se or np.inf, other.se or np.inf)
+            is_far = abs(one.estimate - other.estimate) > _FAR_OFF * error
             if is_far and is_significant(p):
                 yield f"{term.name}'s slope goes from {one.estimate:.4g} to {other.estimate:.4g}"

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -13,16 +14,15 @@ from fitcheck.analysis.results.result import NOT_IN_JSON
 from fitcheck.analysis.study.recipe import remade
 from fitcheck.analysis.study.study import Study
 from fitcheck.arrays import Floats
-from fitcheck.model import randomness
 from fitcheck.model.coefficients import Interval
 from fitcheck.model.evaluation import is_condition
 from fitcheck.model.fit import FIXED_LABELS
 from fitcheck.model.terms.expression import COMPARISONS, LOG_BASES, OPERATIONS, Expression
 from fitcheck.model.terms.term import Term, variable_of
 from fitcheck.reading.column import Column
+from fitcheck.tolerances import QR_ERROR
 
 _ONE_PERCENT = 1.01
-_STOPS, _MOST_LINES = 20, 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +44,21 @@ class Input:
     def at(self, values: Floats | float) -> dict[Expression, Column]:
         return {**self.held, self.node: self.column.holding(values)}
 
+    @property
+    def moved(self) -> Floats:
+        values = self.column.values
+        return values * _ONE_PERCENT if self.is_logged else values + self.step
+
+    def in_words(self, *labels: str) -> tuple[str, str]:
+        """The change between two labels, or by a step: in short, and to open a sentence."""
+        name, size = self.node.text, "1%" if self.is_logged else f"{self.step:,.15g}"
+        if labels:
+            return " → ".join(labels), f"{name} being {labels[1]} rather than {labels[0]}"
+        if self.column.kind == "date" and not self.is_logged:
+            size += " day" if self.step == 1 else " days"
+            return f"+{size}", f"A {name} {size} later"
+        return f"+{size}", f"{size} more {name}"
+
     def shift(self, averages: Averages, values: Floats | float) -> Floats | None:
         """Once it has these values. None if a feature is then undefined."""
         columns = averages.columns_with(self.at(values))
@@ -64,10 +79,10 @@ class Change(Interval):
     slope: float | None
     percent: float | None
     doubts: tuple[Doubt, ...] = ()
-    labels: tuple[str, ...] = field(metadata=NOT_IN_JSON, repr=False)
-    """The reference and the other label, for a change between labels."""
+    cause: str = field(metadata=NOT_IN_JSON, repr=False)
     is_fixed: bool = field(metadata=NOT_IN_JSON, repr=False)
-    """Whether those are among many."""
+    """Whether it is between two of many labels."""
+    turn: tuple[str, float] | None = field(default=None, metadata=NOT_IN_JSON, repr=False)
     depends_on: tuple[str, ...] = field(default=(), metadata=NOT_IN_JSON, repr=False)
     """The columns along which this average differs, by a product or a power."""
 
@@ -79,16 +94,6 @@ class Mean(Interval):
     column: str
     per: str | None
     label: str
-
-
-@dataclass(frozen=True)
-class Line:
-    """For the rows of one label. A point is the line plus its row's residual."""
-
-    label: str
-    stops: dict[float, Interval]
-    x: Sequence[float]
-    y: Sequence[float]
 
 
 def inputs_of(averages: Averages) -> list[Input]:
@@ -159,93 +164,66 @@ def changes_of(subject: Input, averages: Averages) -> tuple[list[Change], list[M
         return list(_by_step(subject, averages)), []
     found = {subject.column.label(each): subject.shift(averages, each) for each in subject.labels}
     shifts = {label: shift for label, shift in found.items() if shift is not None}
-    changes = [
-        change
-        for first in list(shifts)[:1]
-        for label in list(shifts)[1:]
-        for change in _changes(subject, averages, shifts[label] - shifts[first], first, label)
-    ]
+    changes: list[Change] = []
+    for first, label in product(list(shifts)[:1], list(shifts)[1:]):
+        words = subject.in_words(first, label)
+        changes += _changes(subject, averages, shifts[label] - shifts[first], words)
     means = [
         Mean(**vars(level), column=subject.node.text, per=per, label=label)
         for label in (shifts if changes else ())
-        for per, level in zip(averages.groups, averages.levels(shifts[label]), strict=True)
-        if not math.isnan(level.estimate)
+        for per, level, shift in zip(
+            averages.groups, averages.levels(shifts[label]), shifts[label], strict=True
+        )
+        if averages.estimate.fit.can_tell(shift)
     ]
     return changes, means
+
+
+def joint_changes(one: Input, other: Input, averages: Averages) -> tuple[Input, list[Change]]:
+    """What two changes add together, beyond each alone: a difference in differences."""
+    settings, words = [], []
+    for each in (one, other):
+        ends: Sequence[Floats | float] = each.labels or [each.column.values, each.moved]
+        settings.append([{each.node: each.column.holding(values)} for values in ends])
+        words.append(each.in_words(*map(each.column.label, each.labels)))
+    name = f"{one.node.text}:{other.node.text}"
+    terms = tuple(term for term in one.terms if term in other.terms)
+    both = replace(one, node=Expression("word", text=name), terms=terms, labels=[0, 1])
+    corners = [averages.columns_with(a | b) for a, b in product(*settings)]
+    if not all(corners):
+        return both, []
+    neither, second, first, together = (averages.shift(each or {}) for each in corners)
+    shift = together - first - second + neither
+    shift[np.abs(shift) <= QR_ERROR] = 0
+    (short, cause), (other_short, other_cause) = words
+    said = f"{short}, {other_short}", f"Beyond each alone, {cause} together with {other_cause}"
+    return both, list(_changes(both, averages, shift, said))
 
 
 def _by_step(subject: Input, averages: Averages) -> Iterator[Change]:
     """A filled gap takes no step, so it does not count in the average."""
     values = subject.column.values
-    moved = values * _ONE_PERCENT if subject.is_logged else values + subject.step
-    if (shift := subject.shift(averages, moved)) is not None:
+    if (shift := subject.shift(averages, subject.moved)) is not None:
         if subject.column.gaps and averages.study.filling.with_gaps:
             is_known = ~np.isnan(values[averages.design.frame.rows])
             shift *= (averages.sizes / np.bincount(averages.codes, is_known).clip(min=1))[:, None]
-        yield from _changes(subject, averages, shift)
+        yield from _changes(subject, averages, shift, subject.in_words())
 
 
-def _changes(subject: Input, averages: Averages, shifts: Floats, *labels: str) -> Iterator[Change]:
-    text, size = f"+{subject.step:,.15g}", subject.step
-    if subject.column.kind == "date":
-        text += " day" if size == 1 else " days"
-    if subject.is_logged:
-        base = LOG_BASES.get(averages.design.frame.target.expression.operation, math.e)
-        text, size = "+1%", math.log(_ONE_PERCENT, base)
+def _changes(
+    subject: Input, averages: Averages, shifts: Floats, words: tuple[str, str]
+) -> Iterator[Change]:
+    base = LOG_BASES.get(averages.design.frame.target.expression.operation, math.e)
+    size = math.log(_ONE_PERCENT, base) if subject.is_logged else subject.step
     for per, found in zip(averages.groups, averages.changes(shifts), strict=True):
         if found:
             yield Change(
                 **vars(found),
                 column=subject.node.text,
                 per=per,
-                change=" → ".join(labels) or text,
-                slope=None if labels else found.estimate / size,
+                change=words[0],
+                slope=None if subject.labels else found.estimate / size,
                 percent=averages.in_percent(found.estimate),
-                labels=labels,
+                cause=words[1],
                 is_fixed=len(subject.labels) >= FIXED_LABELS,
             )
-
-
-def as_drawn(subject: Input, averages: Averages) -> Input:
-    """A spend is drawn with its carry-over: no row shows what it would do if it were kept up."""
-    nodes = {
-        node for term in subject.terms for v in term.variables for node in v.expression.nodes()
-    }
-    carried = [e for e in nodes if e.operation == "adstock" and subject.node in e.nodes()]
-    if len(carried) != 1:
-        return subject
-    (column,) = remade(averages.study.made, [variable_of(carried[0])]).values()
-    return replace(subject, node=carried[0], column=column)
-
-
-def lines_along(subject: Input, inputs: Sequence[Input], whole: Averages) -> Iterator[Line]:
-    """One for each label that it interacts with, on as many rows as a chart can show."""
-    partners = (each for each in inputs if not set(each.terms).isdisjoint(subject.terms))
-    partner = next((each for each in partners if 1 < len(each.labels) <= _MOST_LINES), None)
-    fit, rows = whole.estimate.fit, whole.design.frame.rows
-    labels = partner.column.values[rows] if partner else np.zeros(len(rows))
-    known = np.flatnonzero(~np.isnan(subject.column.values[rows] + labels))
-    chosen = known[randomness.picks(len(known))]
-    for label in np.unique(labels[chosen]).tolist():
-        own, given = chosen[labels[chosen] == label], partner.at(label) if partner else {}
-        averages = whole.on(chosen)
-        if not averages.can_tell(given):  # as when the label never changes within absorbed ones
-            averages = whole.on(own)
-        x = subject.column.values[rows[own]]
-        if stops := _stops(subject, x, averages, given):
-            line = np.interp(x, list(stops), [each.estimate for each in stops.values()])
-            residuals = whole.design.take(own).times(fit.to_residuals)[0] * fit.qr.scale
-            name = f"{partner.node.text} {partner.column.label(label)}" if partner else ""
-            yield Line(name, stops, list(x), list(line + residuals))
-
-
-def _stops(
-    subject: Input, x: Floats, averages: Averages, given: dict[Expression, Column]
-) -> dict[float, Interval]:
-    """The mean prediction at some values that are evenly apart, and some where rows are dense."""
-    even, dense = np.linspace(x.min(), x.max(), _STOPS), np.quantile(x, np.linspace(0, 1, _STOPS))
-    stops = {}
-    for at in np.union1d(even, dense).tolist():
-        if (columns := averages.columns_with(subject.at(at) | given)) is not None:
-            (stops[at],) = averages.levels(averages.shift(columns))
-    return {at: level for at, level in stops.items() if not math.isnan(level.estimate)}

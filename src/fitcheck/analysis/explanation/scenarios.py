@@ -51,9 +51,9 @@ def settings_in(text: str, scope: Scope) -> Settings:
 def scenario_of(text: str, settings: Settings, averages: Averages) -> Iterator[Scenario | Note]:
     """One for each group. All settings are worked out from the columns as they were."""
     study, fit, given = averages.study, averages.estimate.fit, {}
-    for node, value in settings.items():
-        column = _used_column(node, averages)
-        given[node] = column.holding(value_in(column, value, study.made.table))
+    start = {node: _starting_column(node, averages) for node in settings}
+    for node, column in start.items():
+        given[node] = column.holding(value_in(column, settings[node], study.made.table, start))
         low, high = extremes(column.values[study.frame.rows])
         values = given[node].values[study.frame.rows]
         if count := np.count_nonzero((values < low) | (values > high)):
@@ -64,7 +64,8 @@ def scenario_of(text: str, settings: Settings, averages: Averages) -> Iterator[S
             f"Under --set {quoted(text)}, a feature is undefined or a gap on some rows.",
             "Choose other values, or other terms: log1p(x) allows 0.",
         )
-    designs = [fit.qr.design.on(averages.frame_with(each)) for each in ({}, columns)]
+    before = (averages.columns_with(start) or {}) if study.filling.with_gaps else {}
+    designs = [fit.qr.design.on(averages.frame_with(each)) for each in (before, columns)]
     for (variable, *others), is_new in designs[1].unseen():
         if is_new.any() and not others:
             label = columns[variable].label(designs[1].frame.of(variable)[is_new][0])
@@ -72,9 +73,9 @@ def scenario_of(text: str, settings: Settings, averages: Averages) -> Iterator[S
                 f"Under --set {quoted(text)}, {variable.name} is {label}, as in no fitted row.",
                 "Choose one of its labels.",
             )
-    before, after = (in_own_units(study, fit, fit.predict(design)[0]) for design in designs)
-    totals = np.bincount(averages.codes, after - before).tolist()
-    changes = averages.changes(averages.shift(columns))
+    old, new = (in_own_units(study, fit, fit.predict(design)[0]) for design in designs)
+    totals = np.bincount(averages.codes, new - old).tolist()
+    changes = averages.changes(averages.shift(columns) - (averages.shift(before) if before else 0))
     for per, change, total in zip(averages.groups, changes, totals, strict=True):
         if change is None:
             raise FitcheckError(
@@ -85,11 +86,17 @@ def scenario_of(text: str, settings: Settings, averages: Averages) -> Iterator[S
         yield Scenario(**vars(change), set=text, per=per, percent=percent, total=total)
 
 
-def _used_column(node: Expression, averages: Averages) -> Column:
+def _starting_column(node: Expression, averages: Averages) -> Column:
+    """A filled gap starts from the mean, so that it moves with the other rows."""
     fit = averages.estimate.fit
     using = [t for t in fit.terms if any(node in each.expression.nodes() for each in t.variables)]
     if not using or not set(using).isdisjoint(fit.absorbed):
         reason = "whose labels are absorbed" if using else "which the model does not use"
         raise FitcheckError(f"--set names {quoted(node.text)}, {reason}.", "Set another column.")
-    (column,) = remade(averages.study.made, [variable_of(node)]).values()
-    return column
+    study = averages.study
+    (column,) = remade(study.made, [variable_of(node)]).values()
+    is_filled = any(node in each.expression.nodes() for each in study.filling.markers)
+    if not is_filled or column.is_categorical:
+        return column
+    mean = float(np.nanmean(column.values[study.frame.rows]))
+    return column.holding(np.nan_to_num(column.values, nan=mean))

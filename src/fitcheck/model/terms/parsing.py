@@ -39,6 +39,8 @@ _MARKS: dict[type, str] = {
     ast.Gt: ">",
     ast.GtE: ">=",
 }
+_ELSEWHERE = {"ln": "log", "log": "log", "c": "cat", "factor": "cat", "as.factor": "cat", "i": ""}
+"""Functions as R, statsmodels or a spreadsheet name them."""
 _HINT = (
     "Put awkward names in backticks and labels in quotes; a:b stands only in a list of features."
 )
@@ -161,6 +163,8 @@ class _Converter:
         hint = (
             f"The functions are {listed(ALL_NAMES, 20)}. {self._scope.names.suggestion(self._text)}"
         )
+        if (ours := _ELSEWHERE.get(name.removeprefix("np."))) is not None:
+            hint = f"Write it as {ours}({','.join(each.text for each in arguments)})."
         raise mistake(self._text, token.start, f"there is no column or function '{name}'", hint)
 
     def _steps_back(self, token: Token, given: tuple[Expression, ...]) -> int:

@@ -37,7 +37,8 @@ def report(result: Explanation) -> Report:
 
 def _by_column(result: Explanation) -> list[list[Change]]:
     """Clear changes by their size. Those that differ by --per come first, and many labels last."""
-    shown = (each for each in result.changes if not (each.is_fixed and result.per))
+    levelled = set() if result.per else {each.column for each in result.means}
+    shown = (each for each in result.changes if not each.is_fixed or each.column in levelled)
     columns = [_distinct(list(own)) for _, own in groupby(shown, lambda each: each.column)]
     columns.sort(key=lambda own: max(map(_size, own)), reverse=True)
     return sorted(columns, key=lambda own: (own[0].is_fixed, not own[0].per))
@@ -57,7 +58,7 @@ def _size(change: Change) -> tuple[bool, float]:
 
 def _sentences(result: Explanation, changes: Sequence[Change]) -> list[str]:
     ranked = sorted(changes, key=lambda each: -abs(each.estimate))
-    found = [_in(result, c.per, f"{_cause(c)} goes with {_outcome(result, c)}.") for c in ranked]
+    found = [_in(result, c.per, f"{c.cause} goes with {_outcome(result, c)}.") for c in ranked]
     name = changes[0].column
     if changes[0].is_fixed:
         target, means = _means(result, name)
@@ -68,6 +69,8 @@ def _sentences(result: Explanation, changes: Sequence[Change]) -> list[str]:
         found[2:-2] = [f"For {name}, {more:,} more lie between; --format csv has all."]
     if others := listed(changes[0].depends_on, 3):
         found[-1] += f" That is an average: it differs with {others}."
+    if turn := changes[0].turn:
+        found[-1] += f" {result.predicts} is {turn[0]} where {name} is near {rounded(turn[1])}."
     if doubts := changes[0].doubts:
         effects = (e for e in result.model.effects if any(d is doubts[0] for d in e.doubts))
         found[-1] += f" A doubt about {next(effects).feature}: {uncapitalised(doubts[0].message)}"
@@ -83,15 +86,6 @@ def _scenario(result: Explanation, scenario: Scenario) -> str:
 
 def _in(result: Explanation, label: str | None, sentence: str) -> str:
     return sentence if label is None else f"For {result.per} {label}: {sentence}"
-
-
-def _cause(change: Change) -> str:
-    if change.labels:
-        return f"{change.column} being {change.labels[1]} rather than {change.labels[0]}"
-    size = change.change.removeprefix("+")
-    if size.endswith(("day", "days")):
-        return f"A {change.column} {size} later"
-    return f"{size} more {change.column}"
 
 
 def _outcome(result: Explanation, found: Change | Scenario, scope: str = "") -> str:
@@ -122,12 +116,19 @@ def _means(result: Explanation, name: str) -> tuple[str, dict[str, list[float | 
 def _charts(result: Explanation) -> list[Chart]:
     columns = _by_column(result)[:_MOST_CHARTS]
     changes = [each for own in columns for each in own]
-    charts = changes_chart(changes, result.target) if len(changes) > 1 else []
+    charts = []
     for first, *_ in columns:
         target, means = _means(result, name := first.column)
         label = f"Adjusted {target}, with 95% interval"
-        charts.append(interval_chart(f"By {name}", label, means) if means else _along(result, name))
-    return charts
+        if len(means) > _MOST_FOR_A_COLUMN and not min(means)[0].isdigit():
+            means = dict(sorted(means.items(), key=lambda pair: -(pair[1][0] or 0)))
+        if means:
+            charts.append(interval_chart(f"By {name}", label, means))
+        elif first.slope is not None:
+            charts.append(_along(result, name))
+    return (
+        charts if charts and len(changes) == 1 else changes_chart(changes, result.target) + charts
+    )
 
 
 def _along(result: Explanation, name: str) -> Chart:
