@@ -252,7 +252,7 @@ def test_a_difference_in_differences_comes_first(firms, product):
     frame, name = trial(firms), product.replace("*", ":")
     fit = ols(frame, [name, "C(firm)", "C(year)"])
     result = fitcheck.explain(frame, "y", f"{product},cat(firm),cat(year)")
-    found = result.changes[-1]
+    found = result.joint[-1]
     assert (found.column, found.estimate, found.se) == (
         name,
         close(fit.params[name]),
@@ -300,3 +300,40 @@ def test_one_slope_does_not_pass_for_that_of_each_group(per):
 
 def test_only_a_lag_of_the_target_makes_a_first_step():
     assert "short_run" not in codes(fitcheck.explain(FRAME, "y/a", "b,log(a)"))
+
+
+@pytest.mark.parametrize(
+    ("features", "formula", "terms"),
+    [
+        ("treated*post", ["treated*post"], ["treated:post"]),
+        ("treated*(year>2),cat(firm),cat(year)", ["treated:post", "C(firm)", "C(year)"], None),
+        ("treated*post*big", ["treated*post*big"], ["treated:post:big"]),
+        (
+            "treated*cat(year,0),cat(firm)",
+            [*(f"I(treated*(year=={year}))" for year in range(1, 6)), "C(firm)", "C(year)"],
+            [f"I(treated * (year == {year}))" for year in range(1, 6)],
+        ),
+    ],
+)
+def test_joint_changes_are_the_coefficients_of_products(features, formula, terms):
+    frame = trial(20).eval("big = (firm > 9) * 1")
+    fit, terms = ols(frame, formula), terms or ["treated:post"]
+    result = fitcheck.explain(frame, "y", features)
+    assert [each.estimate for each in result.joint] == close(list(fit.params[terms]))
+    assert [each.se for each in result.joint] == close(list(fit.bse[terms]))
+
+
+def test_a_ratio_is_told_as_one_and_a_defined_square_moves_with_its_column():
+    result = fitcheck.explain(FRAME, "y", "a/b")
+    assert result.joint[0].slope == close(ols(FRAME, ["I(a/b)"]).params.iloc[1])
+    assert "more a/b goes with" in report(result).answer
+    (defined,) = fitcheck.explain(FRAME, "y", "a,square", define="square=a^2").changes
+    expected = contrast(ols(FRAME, ["a", "I(a**2)"]), FRAME.eval("a = a + 1"), FRAME)
+    assert (defined.estimate, defined.se) == close(expected)
+
+
+def test_labels_with_a_named_reference_are_not_fixed_effects():
+    frame = trial(20)
+    (model,) = fitcheck.compare(frame, "y", ["cat(year,2),cat(firm)"]).models
+    within = ols(frame, ["C(year)", "C(firm)"]).ssr / ols(frame, ["C(firm)"]).ssr
+    assert model.within_r2 == close(1 - within)

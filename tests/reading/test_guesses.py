@@ -280,3 +280,19 @@ def test_a_short_row_of_units_between_spaces_is_named(write):
     with pytest.raises(FitcheckError, match="Line 3 has 1 field"):
         r2(path)
     assert r2(path, skip_lines="3") == close(R2)
+
+
+def test_a_struck_out_row_with_a_usual_label_is_a_question(write):
+    with pytest.raises(FitcheckError, match="Line 4 may be commented out"):
+        r2(write(named("abcabc").replace("b,2,1\n", "b,2,1\n#a,9,0\n")))
+
+
+def test_a_cell_of_new_rows_is_not_taken_for_the_absent_target(write):
+    first, new = write(named("YNYNYN")), write("name,x\nN,1\nY,2\nN,3\n", "new.csv")
+    assert len(fitcheck.predict(first, "y", "x,name", new=new).predictions) == 3
+
+
+def test_a_stripped_code_finds_its_category():
+    frame = pd.DataFrame({"zip": pd.Categorical(["020", "130"] * 3), "y": Y})
+    (row,) = fitcheck.predict(frame, "y", "zip", new=pd.DataFrame({"zip": [20]})).predictions
+    assert row.predicted == close(np.mean(Y[::2]))

@@ -20,23 +20,23 @@ def stores(seed):
     )
 
 
-def pivot(frame, keys, step, is_compact):
+def pivot(frame, keys, step, name):
     if not keys:
         return frame
     parts = []
     for label, own in frame.groupby(keys[0]):
-        total = {"store" if is_compact else keys[0]: label, **own[["x", "y"]].sum().round(2)}
-        parts += [pd.DataFrame([total]), pivot(own, keys[1:], step, is_compact)][::step]
-    return pd.concat(parts)[["store", "x", "y"] if is_compact else frame.columns]
+        total = {keys[0]: label, "store": name.format(label), **own[["x", "y"]].sum().round(2)}
+        parts += [pd.DataFrame([total]), pivot(own, keys[1:], step, name)][::step]
+    return pd.concat(parts)[["store", "x", "y"] if name else frame.columns]
 
 
-@pytest.mark.parametrize("is_compact", [True, False])
+@pytest.mark.parametrize("name", ["{}", "{} Total", "All {}", ""])
 @pytest.mark.parametrize("step", [1, -1], ids=["above", "below"])
 @pytest.mark.parametrize("keys", [["town"], ["area", "town"]], ids=len)
 @pytest.mark.parametrize("seed", range(3))
-def test_a_pivot_table_gives_the_fit_of_its_plain_rows(write, seed, keys, step, is_compact):
+def test_a_pivot_table_gives_the_fit_of_its_plain_rows(write, seed, keys, step, name):
     frame = stores(seed)
-    table = pivot(frame, keys, step, is_compact)
+    table = pivot(frame, keys, step, name)
     grand = pd.DataFrame([{"store": "Grand Total", **frame[["x", "y"]].sum()}])
     path = write((pd.concat([table, grand]) if seed else table).to_csv(index=False))
     result = fitcheck.compare(path, "y", ["x"])
@@ -51,8 +51,10 @@ def test_doses_that_add_up_are_data():
     assert fitcheck.compare(frame, "y", ["x"]).rows.used == 30
 
 
-def test_a_label_that_each_sum_has_is_data():
+def test_a_label_that_each_sum_has_is_data_if_the_call_uses_it():
     figures = np.random.default_rng(0).integers(50, 900, (10, 2, 2))
     rows = np.concatenate([figures, figures.sum(axis=1, keepdims=True)], axis=1).reshape(-1, 2)
     frame = pd.DataFrame(rows, columns=["x", "y"]).assign(sex=["men", "women", "both"] * 10)
     assert fitcheck.compare(frame, "y", ["x"], where="sex=both").rows.used == 10
+    parts = ols(frame.query("sex != 'both'"), "x")
+    assert fitcheck.compare(frame, "y", ["x"]).models[0].r2 == close(parts.rsquared)

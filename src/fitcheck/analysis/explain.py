@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import combinations
 from typing import Any, TypeVar, Unpack
 
 import numpy as np
@@ -12,14 +11,8 @@ from fitcheck.analysis.advice.candidates import operand, uses
 from fitcheck.analysis.advice.mending import Addition, additions_of
 from fitcheck.analysis.advice.notes import model_notes
 from fitcheck.analysis.explanation.averages import Averages
-from fitcheck.analysis.explanation.changes import (
-    Change,
-    Input,
-    Mean,
-    changes_of,
-    inputs_of,
-    joint_changes,
-)
+from fitcheck.analysis.explanation.changes import Change, Input, Mean, changes_of, inputs_of
+from fitcheck.analysis.explanation.joint import joint_changes
 from fitcheck.analysis.explanation.lines import Line, as_drawn, lines_along, turn_of
 from fitcheck.analysis.explanation.scenarios import Scenario, scenario_of, settings_in
 from fitcheck.analysis.predicted_rows import predicted_name
@@ -53,6 +46,7 @@ class Explanation(Judged):
     per: str | None
     model: Model
     changes: tuple[Change, ...]
+    joint: tuple[Change, ...]
     means: tuple[Mean, ...]
     scenarios: tuple[Scenario, ...]
     additions: tuple[Addition, ...]
@@ -73,7 +67,8 @@ class Explanation(Judged):
         return lines, subject.node.text, subject.column.kind == "date"
 
     def records(self) -> list[dict[str, Any]]:
-        kinds = {"change": self.changes, "mean": self.means, "scenario": self.scenarios}
+        kinds: dict[str, Sequence[object]] = {"change": self.changes, "joint": self.joint}
+        kinds |= {"mean": self.means, "scenario": self.scenarios}
         rows = [
             {"kind": kind, **plain(row, ["doubts", "Mean.p"])}
             for kind in kinds
@@ -118,19 +113,20 @@ def explain(
     notes = [*(each for each in outcomes if isinstance(each, Note)), *_notes(averages, found)]
     notes += _same_slopes(by, averages) if by else []
     changes = {each: _described(found[each][0], each, list(found), whole) for each in found}
-    changes |= (joint_changes(*pair, averages) for pair in _pairs_to_join(inputs, found))
+    joint = dict(joint_changes(inputs, averages))
     return Explanation(
         **judged_by(study, validation.test),
         per=by.name if by else None,
         model=model,
         changes=tuple(_judged(c, each, model, averages) for each in changes for c in changes[each]),
+        joint=tuple(_judged(c, each, model, averages) for each in joint for c in joint[each]),
         means=tuple(mean for each in found for mean in _unless_nested(found[each][1], each, whole)),
         scenarios=tuple(each for each in outcomes if isinstance(each, Scenario)),
         additions=additions_of(mended),
         notes=(*notes, *model_notes(study, [model]), *validation.notes, *study.notes),
         predicts=predicted_name(study.frame.target),
         log_base=LOG_BASES.get(study.frame.target.expression.operation),
-        _fitted=(inputs, whole),
+        _fitted=([*inputs, *joint], whole),
     )
 
 
@@ -163,24 +159,8 @@ def _described(
     return _unless_nested(changes, subject, whole)
 
 
-def _pairs_to_join(inputs: Sequence[Input], found: Found) -> Iterator[tuple[Input, Input]]:
-    """Those in a product whose parts the data cannot tell, as beside effects of firms and years."""
-    untold = {each for each in found if not found[each][0]}
-    simple = [e for e in inputs if len(e.labels) == 2 or (e in untold and not e.labels)]
-    untold.update(each for each in simple if not any(term.is_plain for term in each.terms))
-    for one, other in combinations(simple, 2) if untold else ():
-        has_product = any(term in other.terms and len(term.variables) > 1 for term in one.terms)
-        if has_product and not untold.isdisjoint([one, other]):
-            yield one, other
-
-
 def _unless_nested(figures: Sequence[F], subject: Input, whole: Averages) -> list[F]:
-    """A label that lies inside one cluster has no error that clusters could show."""
-    if subject.labels and (clusters := whole.study.errors.groups):
-        codes = pd.factorize(subject.column.values[whole.study.frame.rows], use_na_sentinel=False)
-        if any(is_nested(codes[0], each) for each in clusters):
-            return list(map(_without_errors, figures))
-    return list(figures)
+    return list(map(_without_errors, figures) if subject.is_nested(whole.study) else figures)
 
 
 def _without_errors(figure: F) -> F:

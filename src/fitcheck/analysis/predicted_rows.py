@@ -220,7 +220,11 @@ def for_new_rows(study: Study, fit: Fit, data: Data) -> tuple[PredictedRows, lis
             ask_about_codes(made)
         rows = PredictedRows.of(figures_for(study, fit, made), looks_of(study, made), reader)
     notes = [*made.table.left_out, *made.notes]
-    return rows, [Note(note.code, f"In the new rows: {note.message}") for note in notes]
+    notes = [Note(note.code, f"In the new rows: {note.message}") for note in notes]
+    if _has_memory(study, fit):
+        message = "Neighbouring rows err in the same way, which widens these intervals."
+        notes.append(Note("memory", message))
+    return rows, notes
 
 
 @np.errstate(all="ignore")
@@ -235,7 +239,8 @@ def figures_for(study: Study, fit: Fit, made: Made) -> pd.DataFrame:
     no_target = replace(frame.columns[recipe.target], values=np.broadcast_to(0.0, count))
     design = fit.qr.design.on(frame.with_columns({recipe.target: no_target}).take(is_complete))
     predicted, variances = np.full(count, np.nan), np.full(count, np.nan)
-    spread, df = (None, fit.df_resid) if made is study.made else _with_memory(study, fit)
+    remembers = made is not study.made and _has_memory(study, fit)
+    spread, df = Memory(fit, study.structure.order).spread() if remembers else (None, fit.df_resid)
     predicted[is_complete], variances[is_complete] = fit.predict(design, spread)
     own_variances = (1 + _drift(study, fit, made.table)) / _weights(study, made)
     variances = (variances + own_variances) * (fit.rss / max(df, 1))
@@ -277,15 +282,14 @@ def _inverse(study: Study) -> Inverse:
     return inverse_of(study.frame.target.expression) or AS_IT_IS
 
 
-def _with_memory(study: Study, fit: Fit) -> tuple[Floats | None, float]:
+def _has_memory(study: Study, fit: Fit) -> bool:
     """Residuals that remember their past leave a fit less sure, and hide some of their spread."""
     structure = study.structure
-    if structure.is_one_series and fit.rss and fit.df_resid > 2:
-        (residuals,) = residuals_of([fit])
-        correlation = neighbour_correlation(residuals.values, study.frame, structure.order)
-        if is_memory(correlation, fit.qr.n):
-            return Memory(fit, structure.order).spread()
-    return None, fit.df_resid
+    if not (structure.is_one_series and fit.rss and fit.df_resid > 2):
+        return False
+    (residuals,) = residuals_of([fit])
+    correlation = neighbour_correlation(residuals.values, study.frame, structure.order)
+    return is_memory(correlation, fit.qr.n)
 
 
 def _drift(study: Study, fit: Fit, new: Table) -> Floats | float:

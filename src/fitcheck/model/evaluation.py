@@ -1,6 +1,7 @@
 """Working out expressions on whole columns."""
 
 import difflib
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -211,6 +212,9 @@ class _Evaluator:
         for value in values:
             is_range = value.operation == "-" and not value.columns()
             is_literal = value.operation in ("number", "negative", "word") and not value.columns()
+            if is_list and value.operation == "word" and re.fullmatch(r"\W+\d+", value.text):
+                problem = f"In {quoted(self._whole)}, commas may cut {quoted(value.text)} short."
+                raise FitcheckError(problem, "Write plain numbers, without signs or commas.")
             if is_range or (is_list and not is_literal):
                 low, high = (each.text for each in value.arguments) if is_range else ("1", "3")
                 raise FitcheckError(
@@ -231,6 +235,8 @@ class _Evaluator:
         choices = listed(map(quoted, close or labels), most=12, last="or" if close else "and")
         hint = f"Did you mean {choices}?" if close else f"Its labels are {choices}."
         hint = f"{hint} {self._table.names.doubt(labels)}".strip()
+        if any(note.code == "total_row" for note in self._table.left_out):
+            hint += f" Rows of totals were left out: --verbatim {name} keeps those that it names."
         raise FitcheckError(
             f"Column {name} has no label {quoted(text)}.",
             "Two text columns cannot be compared." if self._table.names.matches(text) else hint,
@@ -302,6 +308,8 @@ def _written_number(subject: Column, text: str) -> Column | None:
     figure = column_of(subject.name, Texts.of([text]), Reading(), Places(np.arange(1), True))
     if figure.kind != "number" or figure.problem or not figure.how:
         return None
+    if "durations" in dict(figure.how).keys() - dict(subject.how):
+        raise FitcheckError(f"{quoted(subject.name)} holds no times.", f"Write {text} as a number.")
     if problem := about_other_unit(subject, figure):
         raise problem
     return figure

@@ -15,7 +15,7 @@ from fitcheck.arrays import Floats, Ints, Mask
 from fitcheck.model.design import Design, Labelled
 from fitcheck.model.frame import Frame
 from fitcheck.model.qr import QR, qr_of
-from fitcheck.model.terms.term import Term, parts_first, parts_of
+from fitcheck.model.terms.term import Term, Variable, parts_first, parts_of
 from fitcheck.model.triangle import Triangle
 from fitcheck.tolerances import NO_OVERLAP, NO_VARIANCE
 
@@ -89,14 +89,21 @@ class Fit:
 
     @cached_property
     def fixed_effects(self) -> tuple[Term, ...]:
-        """The features of six labels or more, and their products with other labels."""
+        """The features of six labels or more, and their products with other labels.
+
+        Whoever names a reference wants to see the other labels, as in an event study.
+        """
         design = self.qr.design
+
+        def has_many(variable: Variable) -> bool:
+            has_reference = design.frame.columns[variable].reference is not None
+            return len(design.labels_of(variable)) >= FIXED_LABELS and not has_reference
+
         return tuple(
             term
             for term in self.terms
             if design.scaling.keys().isdisjoint(term.variables)
-            if term in self.absorbed
-            or any(len(design.labels_of(each)) >= FIXED_LABELS for each in term.variables)
+            if term in self.absorbed or any(map(has_many, term.variables))
         )
 
     def without(self, terms: Collection[Term]) -> "Fit":

@@ -210,9 +210,8 @@ class Column:
     def _codes(self) -> dict[str, int]:
         """Spreadsheets strip leading zeros, so 1 names 01 unless it could name another too."""
         codes = {self.reading.key_of(label): code for code, label in enumerate(self.labels)}
-        bare = {
-            key.lstrip("0") or "0": code for key, code in codes.items() if LEADING_ZEROS in self.how
-        }
+        are_codes = not self.reading.verbatim and all(map(str.isdecimal, codes))
+        bare = {key.lstrip("0") or "0": code for key, code in codes.items() if are_codes}
         return bare | codes if len(bare) == len(codes) else codes
 
 

@@ -328,3 +328,11 @@ def test_walks_are_doubted_where_only_their_years_are_known():
         frame = pd.DataFrame({"year": 2000 + np.arange(600) // 60, "x": x, "y": y})
         helping += fitcheck.compare(frame, "y", ["x"]).models[0].effects[0].verdict == "helps"
     assert helping <= 2
+
+
+def test_a_feature_that_works_a_week_later_is_not_dropped():
+    draw = np.random.default_rng(3)
+    frame = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=300)})
+    frame["ads"] = draw.normal(size=300)
+    frame["y"] = 2 * frame.ads.shift(7).fillna(0) + draw.normal(size=300)
+    assert fitcheck.diagnose(frame, "y", "ads").additions[0].term == "lag(ads,7)"

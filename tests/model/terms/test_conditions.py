@@ -94,3 +94,10 @@ def test_a_figure_in_a_filter_is_read_as_it_is_written(where, rows):
         took=pd.to_timedelta(range(364), "min"),
     )
     assert fitcheck.compare(frame, "y", ["a"], where=where).rows.used == rows
+
+
+@pytest.mark.parametrize("where", ["hour(t)<17:00", "a in ($1,500,$2,000)", "a>50%"])
+def test_a_figure_that_could_be_misread_is_refused(where):
+    frame = random_frame(0, rows=48).assign(t=pd.date_range("2024-01-01", periods=48, freq="h"))
+    with pytest.raises(FitcheckError, match="Write"):
+        fitcheck.compare(frame.eval("a = a / 100"), "y", ["b"], where=where)

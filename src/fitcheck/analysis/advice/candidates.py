@@ -12,7 +12,7 @@ from fitcheck.analysis.advice.evidence import Evidence
 from fitcheck.analysis.study.order import times_in
 from fitcheck.analysis.study.recipe import remade
 from fitcheck.analysis.study.study import Study
-from fitcheck.arrays import largest
+from fitcheck.arrays import Floats, largest
 from fitcheck.errors import FitcheckError
 from fitcheck.model import randomness
 from fitcheck.model.frame import Filling, Frame
@@ -25,6 +25,7 @@ from fitcheck.threads import ordered_map
 _MOST_CODES, _ROWS_PER_CODE = 60, 3
 _FIRST_ROWS, _MANY_ROWS = 4_000, 100_000
 _MOST_DELAYED, _DELAY_SIGN = 3, 2
+_LONGEST_DELAY, _LAG_SIGN = 14, 5
 
 
 @dataclass(frozen=True)
@@ -133,12 +134,26 @@ def _delayed(evidence: Evidence, numbers: Sequence[Term]) -> Iterator[Candidate]
     errors = evidence.residuals.values[turn]
     ahead[turn] = np.diff(errors, append=errors[0])
     first = frame.take(turn).take(slice(_FIRST_ROWS))
-    spreads = np.array([np.diff(first.of(each)).std() or np.inf for each in variables.values()])
+    changes = np.diff([first.of(each) for each in variables.values()])
+    spreads = np.array([each.std() or np.inf for each in changes])
+    if found := _longer_delay(changes / spreads[:, None], np.diff(errors[:_FIRST_ROWS])):
+        term = list(variables)[found[0]]
+        yield Candidate(f"lag({operand(variables[term])},{found[1]})", "carry_over", (term,))
     signs = np.abs([frame.of(each) @ ahead for each in variables.values()]) / spreads
     for place in largest(signs, _MOST_DELAYED).tolist():
         if signs[place] > _DELAY_SIGN * np.linalg.norm(errors):
             term = list(variables)[place]
             yield Candidate(f"adstock({operand(variables[term])},0.5)", "carry_over", (term,))
+
+
+def _longer_delay(changes: Floats, of_errors: Floats) -> tuple[int, int] | None:
+    """The feature whose changes the residuals follow most clearly, and after how many steps."""
+    steps = range(2, min(_LONGEST_DELAY, len(of_errors) // 4) + 1)
+    signs = np.abs([changes[:, :-each] @ of_errors[each:] for each in steps])
+    if signs.max(initial=0) <= _LAG_SIGN * np.linalg.norm(of_errors):
+        return None
+    step, feature = divmod(int(signs.argmax()), len(changes))
+    return feature, steps[step]
 
 
 def _block_of(study: Study, candidate: Candidate) -> Block | None:

@@ -14,14 +14,16 @@ from fitcheck.analysis.results.result import NOT_IN_JSON
 from fitcheck.analysis.study.recipe import remade
 from fitcheck.analysis.study.study import Study
 from fitcheck.arrays import Floats
+from fitcheck.model.absorption import is_nested
 from fitcheck.model.coefficients import Interval
 from fitcheck.model.evaluation import is_condition
 from fitcheck.model.fit import FIXED_LABELS
 from fitcheck.model.terms.expression import COMPARISONS, LOG_BASES, OPERATIONS, Expression
 from fitcheck.model.terms.term import Term, variable_of
 from fitcheck.reading.column import Column
-from fitcheck.tolerances import QR_ERROR
 
+Uses = list[tuple[Term, list[Expression]]]
+"""The terms that hold an input, each with the functions around it."""
 _ONE_PERCENT = 1.01
 
 
@@ -45,9 +47,20 @@ class Input:
         return {**self.held, self.node: self.column.holding(values)}
 
     @property
+    def is_fixed(self) -> bool:
+        return len(self.labels) >= FIXED_LABELS and self.column.reference is None
+
+    @property
     def moved(self) -> Floats:
         values = self.column.values
         return values * _ONE_PERCENT if self.is_logged else values + self.step
+
+    def is_nested(self, study: Study) -> bool:
+        """Whether each label lies inside one cluster, so that clusters cannot show its error."""
+        if not (self.labels and study.errors.groups):
+            return False
+        codes, _ = pd.factorize(self.column.values[study.frame.rows], use_na_sentinel=False)
+        return any(is_nested(codes, each) for each in study.errors.groups)
 
     def in_words(self, *labels: str) -> tuple[str, str]:
         """The change between two labels, or by a step: in short, and to open a sentence."""
@@ -82,6 +95,8 @@ class Change(Interval):
     cause: str = field(metadata=NOT_IN_JSON, repr=False)
     is_fixed: bool = field(metadata=NOT_IN_JSON, repr=False)
     """Whether it is between two of many labels."""
+    speaks_for: tuple[str, ...] = field(default=(), metadata=NOT_IN_JSON, repr=False)
+    """The columns whose own changes say no more than this joint one."""
     turn: tuple[str, float] | None = field(default=None, metadata=NOT_IN_JSON, repr=False)
     depends_on: tuple[str, ...] = field(default=(), metadata=NOT_IN_JSON, repr=False)
     """The columns along which this average differs, by a product or a power."""
@@ -107,26 +122,28 @@ def inputs_of(averages: Averages) -> list[Input]:
 
 
 def _inputs(averages: Averages) -> Iterator[Input]:
-    terms, study = averages.estimate.terms, averages.study
-    uses: dict[Expression, list[tuple[Term, Sequence[Expression]]]] = {}
-    for term in terms:
+    uses: dict[Expression, Uses] = {}
+    for term in averages.estimate.terms:
         for variable in term.variables:
             for *above, node in _paths(variable.expression, averages):
                 uses.setdefault(node, []).append((term, above))
     for node, found in uses.items():
-        using = tuple(dict.fromkeys(term for term, _ in found))
-        if not set(using).isdisjoint(averages.estimate.fit.absorbed):
-            continue
-        categories = [each for _, above in found for each in above[-1:] if each.operation == "cat"]
-        (column,) = remade(study.made, [variable_of([*categories, node][0])]).values()
-        values = column.values[study.frame.rows]
-        values = values[~np.isnan(values)] if column.gaps else values
-        has_labels = column.is_categorical or (column.is_whole and is_condition(column))
-        labels = column.in_order(pd.unique(values).tolist()) if has_labels else []
-        is_logged = all(any(each.operation in LOG_BASES for each in above) for _, above in found)
-        spread = float(values.std(ddof=1)) if len(values) > 1 else 0
-        step = 10.0 ** math.floor(math.log10(spread or 1))
-        yield Input(node, column, using, labels, is_logged, max(step, float(column.is_whole)))
+        if not any(term in averages.estimate.fit.absorbed for term, _ in found):
+            yield input_of(node, found, averages)
+
+
+def input_of(node: Expression, uses: Uses, averages: Averages) -> Input:
+    categories = [each for _, above in uses for each in above[-1:] if each.operation == "cat"]
+    (column,) = remade(averages.study.made, [variable_of([*categories, node][0])]).values()
+    values = column.values[averages.study.frame.rows]
+    values = values[~np.isnan(values)] if column.gaps else values
+    has_labels = column.is_categorical or (column.is_whole and is_condition(column))
+    labels = column.in_order(pd.unique(values).tolist()) if has_labels else []
+    terms = tuple(dict.fromkeys(term for term, _ in uses))
+    is_logged = all(any(each.operation in LOG_BASES for each in above) for _, above in uses)
+    spread = float(values.std(ddof=1)) if len(values) > 1 else 0
+    step = 10.0 ** math.floor(math.log10(spread or 1))
+    return Input(node, column, terms, labels, is_logged, max(step, float(column.is_whole)))
 
 
 def _paths(node: Expression, averages: Averages) -> Iterator[list[Expression]]:
@@ -140,13 +157,14 @@ def _paths(node: Expression, averages: Averages) -> Iterator[list[Expression]]:
 def _speaks_for_itself(node: Expression, averages: Averages) -> bool:
     """It was named by --define, or moving its column would not show what it does."""
     study, columns = averages.study, set(node.columns())
-    if node in study.plan.scope.defined.values():
-        return bool(columns)
+    users = sum(not columns.isdisjoint(v.expression.columns()) for v in study.made.recipe.features)
+    is_test = node.operation in (*COMPARISONS, "in", "and", "or", "missing")
+    if node in study.plan.scope.defined.values():  # but a square beside its column moves with it
+        return len(columns) > 1 or users == 1 or (is_test and bool(columns))
     if node.operation in ("lag", "adstock"):
         return not columns.isdisjoint(study.frame.target.expression.columns())
-    if node.operation in (*COMPARISONS, "in", "and", "or", "missing"):
-        features = study.made.recipe.features
-        return sum(not columns.isdisjoint(each.expression.columns()) for each in features) == 1
+    if is_test:
+        return users == 1
     is_of_dates = node.operation in OPERATIONS and OPERATIONS[node.operation].takes == "dates"
     return is_of_dates or node.operation == "date" or (node.operation == "-" and node.has_lag)
 
@@ -154,7 +172,7 @@ def _speaks_for_itself(node: Expression, averages: Averages) -> bool:
 def average_changes(study: Study, estimate: Estimate) -> list[Change]:
     """For the charts of other commands. Features of many labels are left out."""
     averages = Averages.of(study, estimate)
-    few = (each for each in inputs_of(averages) if len(each.labels) < FIXED_LABELS)
+    few = (each for each in inputs_of(averages) if not each.is_fixed)
     return [change for each in few for change in changes_of(each, averages)[0]]
 
 
@@ -167,7 +185,7 @@ def changes_of(subject: Input, averages: Averages) -> tuple[list[Change], list[M
     changes: list[Change] = []
     for first, label in product(list(shifts)[:1], list(shifts)[1:]):
         words = subject.in_words(first, label)
-        changes += _changes(subject, averages, shifts[label] - shifts[first], words)
+        changes += changes_for(subject, averages, shifts[label] - shifts[first], words)
     means = [
         Mean(**vars(level), column=subject.node.text, per=per, label=label)
         for label in (shifts if changes else ())
@@ -179,27 +197,6 @@ def changes_of(subject: Input, averages: Averages) -> tuple[list[Change], list[M
     return changes, means
 
 
-def joint_changes(one: Input, other: Input, averages: Averages) -> tuple[Input, list[Change]]:
-    """What two changes add together, beyond each alone: a difference in differences."""
-    settings, words = [], []
-    for each in (one, other):
-        ends: Sequence[Floats | float] = each.labels or [each.column.values, each.moved]
-        settings.append([{each.node: each.column.holding(values)} for values in ends])
-        words.append(each.in_words(*map(each.column.label, each.labels)))
-    name = f"{one.node.text}:{other.node.text}"
-    terms = tuple(term for term in one.terms if term in other.terms)
-    both = replace(one, node=Expression("word", text=name), terms=terms, labels=[0, 1])
-    corners = [averages.columns_with(a | b) for a, b in product(*settings)]
-    if not all(corners):
-        return both, []
-    neither, second, first, together = (averages.shift(each or {}) for each in corners)
-    shift = together - first - second + neither
-    shift[np.abs(shift) <= QR_ERROR] = 0
-    (short, cause), (other_short, other_cause) = words
-    said = f"{short}, {other_short}", f"Beyond each alone, {cause} together with {other_cause}"
-    return both, list(_changes(both, averages, shift, said))
-
-
 def _by_step(subject: Input, averages: Averages) -> Iterator[Change]:
     """A filled gap takes no step, so it does not count in the average."""
     values = subject.column.values
@@ -207,10 +204,10 @@ def _by_step(subject: Input, averages: Averages) -> Iterator[Change]:
         if subject.column.gaps and averages.study.filling.with_gaps:
             is_known = ~np.isnan(values[averages.design.frame.rows])
             shift *= (averages.sizes / np.bincount(averages.codes, is_known).clip(min=1))[:, None]
-        yield from _changes(subject, averages, shift, subject.in_words())
+        yield from changes_for(subject, averages, shift, subject.in_words())
 
 
-def _changes(
+def changes_for(
     subject: Input, averages: Averages, shifts: Floats, words: tuple[str, str]
 ) -> Iterator[Change]:
     base = LOG_BASES.get(averages.design.frame.target.expression.operation, math.e)
@@ -225,5 +222,5 @@ def _changes(
                 slope=None if subject.labels else found.estimate / size,
                 percent=averages.in_percent(found.estimate),
                 cause=words[1],
-                is_fixed=len(subject.labels) >= FIXED_LABELS,
+                is_fixed=subject.is_fixed,
             )

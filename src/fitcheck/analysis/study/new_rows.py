@@ -25,16 +25,19 @@ from fitcheck.reading.table import Data, Reader, Table, name_of, open_table
 def open_new(data: Data, first: Made, settings: Settings) -> Iterator[Reader]:
     """Lines and sheets belong to the first file, and its columns bring their own readings."""
     shared = replace(settings, sheet=None, skip=Lines(), keep=Lines(), categorical=(), verbatim=())
-    wanted = [first.table.columns[key].name for key in columns_in(first.recipe.in_use)]
+    keys = columns_in([*first.recipe.features, *first.recipe.essential])  # there may be no target
+    wanted = [first.table.columns[key].name for key in keys]
     try:
         with open_table(data, wanted, shared) as reader:
             yield reader
     except FitcheckError as error:
         place = "" if (name := name_of(data)) in error.problem else f"In the new rows ({name}): "
-        raise FitcheckError(place + error.problem, _without_line_options(error.hint)) from None
+        raise FitcheckError(place + error.problem, _for_new_rows(error.hint)) from None
 
 
-def _without_line_options(hint: str) -> str:
+def _for_new_rows(hint: str) -> str:
+    """Less the options that would not mend them."""
+    hint = re.sub(r", or (give )?--categorical .*? for labels", "", hint)  # it would retype both
     sentences = re.split(r"(?<=\.) (?=[A-Z])", hint)
     others = [each for each in sentences if not re.search("--(skip|keep)-lines", each)]
     if others == sentences:

@@ -80,9 +80,15 @@ def _check_commented_rows(body: Body, rows: Ints, header: Header, keep: Lines) -
     marked = rows[(sorts == Sort.COMMENT) | (sorts == Sort.HASH)]
     if 2 * len(marked) >= len(rows):
         return
-    struck = r"#[-\d]" if 0 in header.figure_columns else "# (?!of )"
+    labels = {cells[0] for cells in header.rows}
+
+    def is_struck(row: int) -> bool:
+        cell = split_row(body.text(row), header.delimiter)[0][1:]
+        is_usual = is_figure(cell) if 0 in header.figure_columns else cell in labels
+        return is_usual or bool(re.match(" (?!of )", cell))
+
     marked = marked[~keep.mask(body.lines[marked])]
-    if found := [row for row in marked[:_MOST_ASKED].tolist() if re.match(struck, body.text(row))]:
+    if found := list(filter(is_struck, marked[:_MOST_ASKED].tolist())):
         lines = ",".join(map(str, body.lines[found].tolist()))
         every = line_range(*body.lines[[found[0], marked[-1]]].tolist())
         raise FitcheckError(

@@ -6,6 +6,7 @@ columns in use. Anything else takes an audit, which reads every column.
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
+from itertools import product
 from typing import Literal
 
 import numpy as np
@@ -56,23 +57,32 @@ class TotalsSearch:
         used = {position: each for position, each in columns.items() if each.kind == "number"}
         if not used:
             return self._rows[:0]
-        found = rows[subtotals(list(used.values()), lambda some: self._text_of(rows[some]))]
-        if len(found := found[~self._naming.keep.mask(self._places.lines[found])]):
-            others = self._audit(np.setdiff1d(self._rows, found), used, (), figures)
-            return np.union1d(found, self._settled(others))
+        found = self._subtotals([each.values for each in used.values()], rows, columns)
         plain = _stretch_of(list(used.values()))
         largest = _largest(list(used.values())[:_WATCHED_COLUMNS])
         unnamed = self._unnamed(list(used.values()), rows, largest, plain)
         is_garbled = any(column.problem and column.kind != "labels" for column in columns.values())
         has_signs = unnamed or is_garbled or self._has_subtotals(rows[largest], used, figures)
-        if not has_signs and self._ends_are_proved(list(used), plain, figures):
+        if not (has_signs or len(found)) and self._ends_are_proved(list(used), plain, figures):
             return self.named_ends
-        return self._settled(self._audit(self._rows, used, unnamed, figures))
-
-    def _settled(self, verdict: Verdict) -> Ints:
+        if not len(found) and len(self.named_ends):
+            found = self._subtotals_to_the_ends(figures(self._rows, list(used)), columns)
+        verdict = self._audit(np.setdiff1d(self._rows, found, True), used, unnamed, figures)
         if verdict.open:
             raise self._question(verdict.open)
-        return self._rows_on([suspect.row.line for suspect in verdict.totals])
+        return np.union1d(found, self._rows_on([suspect.row.line for suspect in verdict.totals]))
+
+    def _subtotals(self, values: Sequence[Floats], rows: Ints, in_use: Collection[int]) -> Ints:
+        found = rows[subtotals(values, lambda some: self._text_of(rows[some]), in_use)]
+        return found[~self._naming.keep.mask(self._places.lines[found])]
+
+    def _subtotals_to_the_ends(self, values: Floats, in_use: Collection[int]) -> Ints:
+        """A named row at an end may be the first or last of them, or a grand total beyond."""
+        for top, end in product(range(len(self._top) + 1), range(len(self._end) + 1)):
+            part = slice(top, len(self._rows) - end)
+            if len(found := self._subtotals(list(values[:, part]), self._rows[part], in_use)):
+                break
+        return found
 
     def _text_of(self, rows: Ints) -> list[Row]:
         """A source gives its rows only in their order."""

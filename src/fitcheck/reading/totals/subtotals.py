@@ -1,12 +1,12 @@
 """Subtotals without a name, as in a pivot table. They cut all rows into runs that they sum up."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import islice, product
 
 import numpy as np
 
 from fitcheck.arrays import Floats, Ints
-from fitcheck.reading.column import Column
+from fitcheck.reading.cells.kinds import is_word
 from fitcheck.reading.source import Row
 from fitcheck.reading.totals.proof import SMALL_WHOLE, Stretch, label_of
 
@@ -18,16 +18,16 @@ _NEARLY = 0.01
 
 
 @np.errstate(all="ignore")
-def subtotals(used: Sequence[Column], text_of: TextOf) -> Ints:
+def subtotals(used: Sequence[Floats], text_of: TextOf, in_use: Collection[int]) -> Ints:
     """Their positions. Each stands above its run, or else each below."""
-    guides = [column for column in used if column.range[0] >= 0][:_MOST_GUIDES]
+    guides = [values for values in used if not (values[:_FIRST_ROWS] < 0).any()][:_MOST_GUIDES]
     for guide, step, levels in product(guides, (1, -1), range(1, _MOST_LEVELS + 1)):
-        first = guide.values[::step][levels - 1 : _FIRST_ROWS]
+        first = guide[::step][levels - 1 : _FIRST_ROWS]
         if not any(_sums(first[None, run]) for run in islice(_runs(first), _FEWEST_SUMS)):
             continue
-        rows = np.arange(len(guide.values))[::step]
-        heads, runs = _cut(guide.values, rows, levels)
-        if _are_proved(runs, used) and _stand_out(runs, text_of):
+        rows = np.arange(len(guide))[::step]
+        heads, runs = _cut(guide, rows, levels)
+        if _are_proved(runs, used) and _stand_out(runs, text_of, in_use):
             return np.sort(heads)
     return np.arange(0)
 
@@ -55,9 +55,9 @@ def _runs(values: Floats, times: int = 1) -> Iterator[slice]:
         after = int(totals.searchsorted(wanted))
         around = totals[max(after - 1, 0) : after + 1]
         nearest = around[np.abs(around - wanted).argmin()]
-        if not abs(nearest - wanted) < _NEARLY * values[start]:
-            return
         end = int(totals.searchsorted(nearest, "right"))
+        if end <= start or not abs(nearest - wanted) < _NEARLY * values[start]:
+            return
         yield slice(start, end)
         start = end
 
@@ -69,14 +69,19 @@ def _sums(run: Floats) -> set[float]:
     return set(own[Stretch.of(run[:, 1:]).has_sum(own) & is_telling].tolist())
 
 
-def _are_proved(runs: Sequence[Ints], used: Sequence[Column]) -> bool:
+def _are_proved(runs: Sequence[Ints], used: Sequence[Floats]) -> bool:
     """The sums must differ: 10, 20, 30 may well repeat down a column."""
-    sums = [_sums(np.array([column.values[run] for column in used])) for run in runs]
+    sums = [_sums(np.array([values[run] for values in used])) for run in runs]
     are_most_exact = sum(map(bool, sums)) > max(len(runs) / 2, 1)
     return are_most_exact and len(set().union(*sums)) >= max(_FEWEST_SUMS, len(runs) / 2)
 
 
-def _stand_out(runs: Sequence[Ints], text_of: TextOf) -> bool:
-    """By a blank or a new label. One that each has, such as 'Both sexes', is a label of data."""
+def _stand_out(runs: Sequence[Ints], text_of: TextOf, in_use: Collection[int]) -> bool:
+    """By a blank or new label. One that each has, as 'Both sexes', is data if the call uses it."""
     head, *own, following = text_of(np.r_[runs[0][:_FIRST_RUNS], runs[1][0]])
-    return label_of(head, own) == "blank" or label_of(head, [*own, following]) == "new"
+    shared = {
+        position
+        for position, (cell, other) in enumerate(zip(head.cells, following.cells, strict=False))
+        if cell == other and is_word(cell) and not any(cell in row.cells for row in own)
+    }
+    return shared.isdisjoint(in_use) and label_of(head, own) in ("blank", "new")

@@ -15,6 +15,7 @@ from fitcheck.report.pages.models import lacks, subject
 from fitcheck.report.text import rounded, uncapitalised
 
 _MOST_SENTENCES, _MOST_CHARTS, _MOST_FOR_A_COLUMN = 40, 12, 12
+_FEW = 4
 _METHOD = (
     "Each figure is an average over the rows, with the other columns as they are. In parentheses "
     "is its 95% interval. It shows what goes together in these rows, and not why."
@@ -36,12 +37,17 @@ def report(result: Explanation) -> Report:
 
 
 def _by_column(result: Explanation) -> list[list[Change]]:
-    """Clear changes by their size. Those that differ by --per come first, and many labels last."""
+    """Clear changes by their size. A panel's joint ones come first, then those that differ."""
     levelled = set() if result.per else {each.column for each in result.means}
-    shown = (each for each in result.changes if not each.is_fixed or each.column in levelled)
+    told = {column for each in result.joint for column in each.speaks_for}
+    every = [*(each for each in result.changes if each.column not in told), *result.joint]
+    shown = (each for each in every if not each.is_fixed or each.column in levelled)
     columns = [_distinct(list(own)) for _, own in groupby(shown, lambda each: each.column)]
     columns.sort(key=lambda own: max(map(_size, own)), reverse=True)
-    return sorted(columns, key=lambda own: (own[0].is_fixed, not own[0].per))
+    first = {each.column for each in result.joint if result.model.fixed_effects}
+    return sorted(
+        columns, key=lambda own: (own[0].is_fixed, own[0].column not in first, not own[0].per)
+    )
 
 
 def _distinct(changes: list[Change]) -> list[Change]:
@@ -72,8 +78,9 @@ def _sentences(result: Explanation, changes: Sequence[Change]) -> list[str]:
     if turn := changes[0].turn:
         found[-1] += f" {result.predicts} is {turn[0]} where {name} is near {rounded(turn[1])}."
     if doubts := changes[0].doubts:
-        effects = (e for e in result.model.effects if any(d is doubts[0] for d in e.doubts))
-        found[-1] += f" A doubt about {next(effects).feature}: {uncapitalised(doubts[0].message)}"
+        effect = next(e for e in result.model.effects if any(d is doubts[0] for d in e.doubts))
+        if effect.verdict != "fragile" or any(is_significant(each.p) for each in changes):
+            found[-1] += f" A doubt about {effect.feature}: {uncapitalised(doubts[0].message)}"
     return found
 
 
@@ -115,20 +122,28 @@ def _means(result: Explanation, name: str) -> tuple[str, dict[str, list[float | 
 
 def _charts(result: Explanation) -> list[Chart]:
     columns = _by_column(result)[:_MOST_CHARTS]
+    in_turn = [own for own in columns if len(own) > _FEW and not (own[0].is_fixed or own[0].per)]
+    columns = [own for own in columns if own not in in_turn]
     changes = [each for own in columns for each in own]
-    charts = []
+    charts = [_in_turn(own, result.target) for own in in_turn]
     for first, *_ in columns:
         target, means = _means(result, name := first.column)
         label = f"Adjusted {target}, with 95% interval"
-        if len(means) > _MOST_FOR_A_COLUMN and not min(means)[0].isdigit():
+        if len(means) > _MOST_FOR_A_COLUMN and not min(means).lstrip("-")[:1].isdigit():
             means = dict(sorted(means.items(), key=lambda pair: -(pair[1][0] or 0)))
         if means:
             charts.append(interval_chart(f"By {name}", label, means))
         elif first.slope is not None:
             charts.append(_along(result, name))
-    return (
-        charts if charts and len(changes) == 1 else changes_chart(changes, result.target) + charts
-    )
+    is_needed = len(changes) > 1 or not charts
+    return changes_chart(changes, result.target) + charts if is_needed else charts
+
+
+def _in_turn(changes: Sequence[Change], target: str) -> Chart:
+    """In the order of their labels, as an event study is read."""
+    rows = {each.change: (each.estimate, each.low, each.high) for each in changes}
+    label = f"Change in {target}, with 95% interval"
+    return interval_chart(f"By {changes[0].column}", label, rows, from_zero=True)
 
 
 def _along(result: Explanation, name: str) -> Chart:

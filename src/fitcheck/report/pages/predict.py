@@ -10,7 +10,7 @@ from fitcheck.report.pages.models import scatter, subject
 from fitcheck.report.text import fixed, r2_decimals, shortened, significant
 
 _FIRST_ROWS = 10
-_MOST_CELLS = 3
+_MOST_CELLS, _MOST_NAMED = 3, 60
 
 
 def report(result: Predictions) -> Report:
@@ -79,7 +79,19 @@ def _chart(result: Predictions) -> Chart:
         return Chart(title, looks.axis.name, name, series, is_dated=looks.axis.kind == "date")
     if has_actual:
         return Chart("Actual against predicted", title, name, scatter(predicted, actual, 1))
+    names = _names(result) if len(result.predictions) <= _MOST_NAMED else {}
     shown = {
-        f"line {int(line)}": figures for line, *figures in zip(x, predicted, low, high, strict=True)
+        names.get(line, f"line {int(line)}"): figures
+        for line, *figures in zip(x, predicted, low, high, strict=True)
     }
     return interval_chart(title, f"{name}, with 95% interval", shown)
+
+
+def _names(result: Predictions) -> dict[float, str]:
+    """For each line, its first cells, if those tell all rows apart."""
+    table = result.predictions
+    cells = table.cells(slice(None))
+    columns = (cells[position].to_pylist() for position in table.looks.shown[:2])
+    names = list(map(" ".join, zip(*columns, strict=True)))
+    are_distinct = len(set(names)) == len(table)
+    return dict(zip(table.figures.index, names, strict=True)) if are_distinct else {}
