@@ -74,3 +74,24 @@ def test_lines_are_not_offered_where_they_have_no_effect(cli, write, option, row
     assert run.status == 2
     assert "4" in run.err
     assert "-lines" not in run.err
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("adwords + price - email", "adwords,price"),
+        ("adwords+price-1", "adwords,price --no-intercept"),
+        ("adwords+I(price^2)+factor(season)", "adwords,(price^2),cat(season)"),
+        ("c(adwords,price)", "adwords,price"),
+        ("price²", "price^2"),
+    ],
+)
+def test_the_habits_of_r_are_answered_with_what_works(cli, typed, meant):
+    call = ["compare", SALES, "-t", "sales", "-m"]
+    assert f" {meant}" in cli(*call, typed).err.partition("\n")[2]
+    assert cli(*call, *meant.split()).status == 0
+
+
+def test_a_formula_is_answered_with_the_option_of_its_command(cli):
+    hint = cli("diagnose", SALES, "-f", "sales ~ adwords + price").err.partition("as: ")[2]
+    assert cli("diagnose", SALES, *shlex.split(hint)).status == 0

@@ -190,3 +190,21 @@ def test_months_that_rise_within_falling_years_are_offered():
 def test_the_month_of_a_yearly_interview_is_no_time():
     frame = firms().assign(month=np.random.default_rng(0).integers(1, 13, 120))
     assert fitcheck.compare(frame, "y", ["lag(a)"], series="firm").time == "year"
+
+
+HOURS = pd.Series(pd.date_range("2020-12-30", periods=60, freq="h"))
+PERIODS = {
+    "weeks": {"t": pd.date_range("2020-06-01", periods=60, freq="7D").strftime("%G-W%V")},
+    "months": {"t": pd.date_range("2019-01-01", periods=60, freq="MS").strftime("%YM%m")},
+    "fiscal years": {"t": [f"{year}/{(year + 1) % 100:02}" for year in range(1960, 2020)]},
+    "hours": {"Date": HOURS.dt.strftime("%F"), "Hour": HOURS.dt.hour},
+    "times of day": {"Date": HOURS.dt.strftime("%F"), "Time": HOURS.dt.strftime("%H:%M")},
+}
+
+
+@pytest.mark.parametrize("calendar", PERIODS)
+def test_a_lag_looks_back_in_a_newest_first_file(write, calendar):
+    frame = random_frame(0, rows=60)[["a", "y"]].assign(**PERIODS[calendar])
+    expected = ols(frame.assign(a=frame.a.shift()).dropna(), "a").rsquared
+    path = write(frame[::-1].to_csv(index=False))
+    assert fitcheck.compare(path, "y", ["lag(a)"]).models[0].r2 == close(expected)

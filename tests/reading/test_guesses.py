@@ -296,3 +296,14 @@ def test_a_stripped_code_finds_its_category():
     frame = pd.DataFrame({"zip": pd.Categorical(["020", "130"] * 3), "y": Y})
     (row,) = fitcheck.predict(frame, "y", "zip", new=pd.DataFrame({"zip": [20]})).predictions
     assert row.predicted == close(np.mean(Y[::2]))
+
+
+@pytest.mark.parametrize("row", ["#1 Pizza, Inc,3,4", "#N/A,3"])
+def test_a_damaged_row_with_a_hash_is_no_comment(write, row):
+    with pytest.raises(FitcheckError, match="Line 4 has"):
+        r2(write(named("abcdef").replace("c,", f"{row}\nc,")))
+
+
+def test_most_ids_may_start_with_a_hash(write):
+    rows = "".join(f"{'# ' * (row < 8)}{row},{row % 5},{row % 3}\n" for row in range(11))
+    assert fitcheck.compare(write(f"id,x,y\n{rows}"), "y", ["x"]).rows.used == 11

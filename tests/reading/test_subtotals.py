@@ -58,3 +58,12 @@ def test_a_label_that_each_sum_has_is_data_if_the_call_uses_it():
     assert fitcheck.compare(frame, "y", ["x"], where="sex=both").rows.used == 10
     parts = ols(frame.query("sex != 'both'"), "x")
     assert fitcheck.compare(frame, "y", ["x"]).models[0].r2 == close(parts.rsquared)
+
+
+@pytest.mark.parametrize("features", ["x", "x,drug"])
+def test_one_column_that_adds_up_proves_nothing(features):
+    frame = pd.DataFrame({"x": np.outer([10, 25, 40, 100], [1, 2, 3]).ravel()})
+    frame = frame.assign(drug=np.repeat([*"abcd"], 3), id=[f"p{row}" for row in frame.index])
+    frame["y"] = np.random.default_rng(0).uniform(20, 90, 12)
+    result = fitcheck.predict(frame, "y", features, new=frame.drop(columns="y"))
+    assert (result.rows.used, len(result.predictions)) == (12, 12)

@@ -154,7 +154,7 @@ def _described(
 ) -> list[Change]:
     partners = _partners(subject, inputs)
     is_curved = subject.node.text in partners and subject.column.kind == "number"
-    turn = turn_of(subject, whole) if changes and is_curved else None
+    turn = turn_of(subject, whole) if changes and is_curved and not changes[0].per else None
     changes = [replace(each, depends_on=partners, turn=turn) for each in changes]
     return _unless_nested(changes, subject, whole)
 

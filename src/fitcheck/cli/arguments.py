@@ -11,7 +11,7 @@ from typer.core import TyperCommand, TyperGroup
 import fitcheck
 from fitcheck.cli.streams import encodable
 from fitcheck.errors import FitcheckError
-from fitcheck.notes import listed
+from fitcheck.notes import listed, quoted
 
 _ONLY_ONCE = {"target", "features", "actual", "weights", "time", "test", "new"}
 """If the last of these won, the result would quietly be another one."""
@@ -41,16 +41,29 @@ class Command(TyperCommand):
             takes = {name for option in options for name in option.opts}
             args = regrouped(_run_on(args), takes)
             _refuse_other_spelling(str(self.name), args, takes)
-            given, _, order = self.make_parser(ctx).parse_args(list(args))
+            given, extra, order = self.make_parser(ctx).parse_args(list(args))
             for name, count in Counter(parameter.name for parameter in order).items():
                 if count > 1 and name in _ONLY_ONCE:
                     raise FitcheckError(f"--{name} is given {count} times.", "Give it once.")
+            if extra and "help" not in given:
+                hint = "Put quotes around a name with spaces, and commas between features."
+                raise FitcheckError(f"{quoted(extra[0])} belongs to no option.", hint)
             is_unnamed = "--target" in takes and given.keys().isdisjoint({"target", "help"})
             if is_unnamed and (formula := _FORMULA.search("\n".join(args))):
                 args = ["--target", formula[1], *args]  # which leads to the error on formulas
             elif is_unnamed and isinstance(file := given.get("file"), str):
                 raise lacks_target("--target must name what to explain.", str(self.name), file)
         return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        """The answer to a formula is worded for compare."""
+        try:
+            return super().invoke(ctx)
+        except FitcheckError as error:
+            if "features" not in ctx.params or not error.hint.startswith("Write it as: --target"):
+                raise
+            hint = error.hint.replace(" --models ", " --features ")
+            raise FitcheckError(error.problem, hint) from None
 
 
 class Group(TyperGroup):
@@ -78,9 +91,8 @@ def _run_on(args: list[str]) -> list[str]:
     option = ""
     for word in args:
         is_option = word.startswith("--") or word in _LISTS or re.fullmatch(r"-\w?", word)
-        is_cut = (
-            option in _LISTS and words[-1] != option and (words[-1][-1:] == "," or word[:1] == ",")
-        )
+        is_open = option in _LISTS and words[-1] != option
+        is_cut = is_open and (words[-1].endswith((",", "+")) or word[:1] == "," or word == "+")
         if is_cut and not is_option and not _is_path(word):
             words[-1] += word
         else:

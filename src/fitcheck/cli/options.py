@@ -56,7 +56,7 @@ _OUTPUT = [
 ]
 _PLOT = Shared("plot", "PATH", "Draw a PNG, SVG or PDF.", Path | None)
 _ROWS = [
-    Shared("where", "TEST", "Use only the rows where this holds: age>=18.", _MANY),
+    Shared("where", "TEST", "Use only the rows where this holds: 'age>=18'.", _MANY),
     Shared("define", "NAME=EXPR", "Make a column: ratio=a/b.", _MANY),
     Shared("time", "COLUMN", "The order in time, or none. Default: dates or years in order."),
     Shared("cluster", "COLUMN", "Groups of related rows, for errors and folds.", _MANY),

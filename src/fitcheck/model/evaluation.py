@@ -201,7 +201,11 @@ class _Evaluator:
         values = [self._figure(subject, typed.text, other) for other in others]
         sides = [subject.local if is_by_clock else subject.values, *values]
         if subject.kind == "date" and is_by_clock:
-            sides[0] = dates.as_coarse_as(sides[0], [other.text for other in others])
+            coarse = [dates.as_coarse_as(sides[0], other.text) for other in others]
+            if node.operation == "in":
+                pairs = zip(coarse, values, strict=True)
+                return reduce(np.maximum, (applied(function, pair) for pair in pairs))
+            sides[0] = coarse[0]
         read = (self._table.columns[key].reading for key in node.columns())
         if single := next((each for each in read if each.single_precision), None):
             sides = list(map(single.as_saved, sides))
@@ -264,8 +268,8 @@ def _dated(name: str, columns: Sequence[Column]) -> Column:
     if (dated := as_dates(columns)) is None:
         raise FitcheckError(
             f"{name} is no date on some rows.",
-            "It takes the likes of 2019Q4 or 201912, or years of four digits and then columns "
-            "named quarter, month, week, day or hour.",
+            "It takes the likes of 2019Q4, 2019-W07 or 201912; dates and their hour; or years and "
+            "then columns named quarter, month, week, day or hour.",
         )
     return replace(dated, name=name)
 

@@ -237,8 +237,9 @@ def _figure_notes(notation: Notation, styles: list[numbers.Style]) -> tuple[tupl
 def _from_dates(blank: Column, texts: Texts, places: Places) -> Column:
     reading, problem = blank.reading, None
     found = dates.in_each_order(texts)
-    if reading.kind is None and not any(np.isfinite(each.days).any() for each in found.values()):
-        return _from_words(blank, texts, places)  # codes such as 45-67-89
+    are_codes = not any(np.isfinite(each.days).any() for each in found.values())  # 45-67-89
+    if reading.kind is None and (are_codes or _are_fiscal_years(texts)):
+        return _from_words(blank, texts, places)
     order = reading.date_order
     if (is_unordered := texts.narrow.where(dates.is_unordered)).any():
         row = int(is_unordered.argmax())
@@ -253,6 +254,13 @@ def _from_dates(blank: Column, texts: Texts, places: Places) -> Column:
     column = _with_dates(blank, parsed, has_short_years)
     problem = problem or _unread(column, texts, parsed.days, f"{_ORDER_NAMES[order]}dates", places)
     return replace(column, problem=problem or questions.about_century(column, has_short_years))
+
+
+def _are_fiscal_years(texts: Texts) -> bool:
+    """2010/11 is no November beside 2011/12 and 2012/13."""
+    is_short = texts.where(re.compile(r"0000[/-]00").fullmatch)
+    found = texts.distinct(is_short) if is_short.sum() > len(texts) / 2 else []
+    return len(found) > 2 and all(int(text[5:]) == (int(text[:4]) + 1) % 100 for text in found)
 
 
 def _possible_orders(found: dict[dates.Order, dates.Dates], example: str) -> list[dates.Order]:

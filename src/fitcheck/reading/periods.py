@@ -5,6 +5,7 @@ The columns themselves stay labels or numbers, as a model may want them so.
 
 import re
 from collections.abc import Callable, Sequence
+from datetime import date
 
 import numpy as np
 
@@ -12,13 +13,14 @@ from fitcheck.arrays import Floats
 from fitcheck.reading.cells import dates
 from fitcheck.reading.column import Column
 
-QUARTER = re.compile(r"(\d{4})\W?q([1-4])|q([1-4])\W?(\d{4})", re.IGNORECASE)
+PERIOD = re.compile(r"(\d{4})\W?([qmw])(\d\d?)|(q)([1-4])\W?(\d{4})|(\d{4})[/-]\d\d", re.I)
+"""A quarter, a month or a week; or a fiscal year such as 2019/20."""
 _PARTS = {
     "quarter": "quarter|qtr|q",
     "month": "month|mo|mon|mnth|monat|mois|mes",
     "week": "week|wk",
     "day": "day",
-    "hour": "hour|hr",
+    "hour": "hour|hr|time",
 }
 
 
@@ -38,8 +40,8 @@ def as_dates(columns: Sequence[Column]) -> Column | None:
 
 
 def _from_periods(column: Column) -> Floats | None:
-    if column.kind == "labels" and column.labels and QUARTER.fullmatch(column.labels[0]):
-        return dates.from_compact(_by_label(column, _start_of_quarter))
+    if column.kind == "labels" and column.labels and PERIOD.fullmatch(column.labels[0]):
+        return _by_label(column, _start_of_period)
     if column.kind == "number" and 1900_01 <= column.range[0] <= column.range[1] <= 2100_12:
         return dates.from_compact(column.values * 100 + 1) if column.is_whole else None
     return column.values if column.kind == "date" else None
@@ -47,6 +49,8 @@ def _from_periods(column: Column) -> Floats | None:
 
 def _from_parts(years: Column, columns: Sequence[Column]) -> Floats | None:
     parts = {part_named(column.name): _numbers(column) for column in columns}
+    if years.kind == "date":
+        return _with_hours(years, columns[0]) if parts.keys() == {"hour"} else None
     if None in parts:
         return None
     months = parts.get("month", 3 * parts.get("quarter", 1) - 2)
@@ -54,6 +58,16 @@ def _from_parts(years: Column, columns: Sequence[Column]) -> Floats | None:
     days = dates.from_compact(years.values * 10_000 + months * 100 + parts.get("day", 1))
     is_sound = (months <= 12) & (weeks <= 53) & (hours <= 24)
     return np.where(is_sound, days + 7 * (weeks - 1) + hours / 24, np.nan)
+
+
+def _with_hours(days: Column, clock: Column) -> Floats | None:
+    """The clock is an hour, or a time of day. 09:30 alone has been read as 570 seconds."""
+    hours = _numbers(clock)
+    if "durations" in dict(clock.how):
+        hours = hours / (60 if clock.unit == "mm:ss" else 3600)
+    elif clock.name.lower() == "time":
+        return None
+    return np.where((hours >= 0) & (hours <= 24), days.values + hours / 24, np.nan)
 
 
 def _numbers(column: Column) -> Floats:
@@ -64,9 +78,14 @@ def _by_label(column: Column, value_of: Callable[[str], float]) -> Floats:
     return column.by_label(np.array(list(map(value_of, column.labels)), float))
 
 
-def _start_of_quarter(label: str) -> float:
-    """20191001 for 2019Q4."""
-    if not (match := QUARTER.fullmatch(label)):
+def _start_of_period(label: str) -> float:
+    if not (match := PERIOD.fullmatch(label)):
         return np.nan
-    year, quarter = int(match[1] or match[4]), int(match[2] or match[3])
-    return year * 10_000 + (3 * quarter - 2) * 100 + 1
+    year, number = int(match[1] or match[6] or match[7]), int(match[3] or match[5] or 1)
+    kind = (match[2] or match[4] or "m").lower()
+    month = 3 * number - 2 if kind == "q" else number
+    try:
+        start = date.fromisocalendar(year, number, 1) if kind == "w" else date(year, month, 1)
+    except ValueError:
+        return np.nan
+    return (start - date(1970, 1, 1)).days

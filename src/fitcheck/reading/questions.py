@@ -90,10 +90,9 @@ def about_styles(
 
 def about_other_unit(first: Column, new: Column) -> FitcheckError | None:
     """Bare numbers fit any unit. But a spreadsheet keeps 28% as 0.28, and text is read as 28."""
-    bare = new if first.unit else first
-    may_be_share = not bare.is_whole and max(map(abs, bare.range)) <= 1
-    units = {first.unit, new.unit}
-    if len(units) == 1 or ("" in units and not ("%" in units and may_be_share)):
+    units, bare = {first.unit, new.unit}, new if first.unit else first
+    is_share = units == {"", "%"} and not bare.is_whole and np.nanmedian(np.abs(bare.values)) <= 1
+    if len(units) == 1 or ("" in units and not is_share):
         return None
     usual, other = (quoted(each.unit) if each.unit else "fractions" for each in (first, new))
     return FitcheckError(

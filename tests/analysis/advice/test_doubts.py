@@ -336,3 +336,16 @@ def test_a_feature_that_works_a_week_later_is_not_dropped():
     frame["ads"] = draw.normal(size=300)
     frame["y"] = 2 * frame.ads.shift(7).fillna(0) + draw.normal(size=300)
     assert fitcheck.diagnose(frame, "y", "ads").additions[0].term == "lag(ads,7)"
+
+
+@pytest.mark.parametrize("name", [int, "f{}".format], ids=["numbers", "text"])
+def test_a_feature_that_acts_within_firms_is_not_dropped(name):
+    draw = np.random.default_rng(0)
+    firm, x = np.arange(400) // 10, draw.normal(size=400)
+    x -= pd.Series(x).groupby(firm).transform("mean")
+    y = 50 * draw.normal(size=40)[firm] + x + draw.normal(size=400)
+    frame = pd.DataFrame({"firm": list(map(name, firm)), "x": x, "y": y})
+    (effect,) = fitcheck.compare(frame, "y", ["x"], cluster="firm").models[0].effects
+    (doubt,) = (each for each in effect.doubts if each.code == "within_groups")
+    again = fitcheck.compare(frame, "y", [doubt.try_.features], **doubt.try_.options)
+    assert (effect.verdict, again.models[0].effects[0].verdict) == ("flagged", "helps")

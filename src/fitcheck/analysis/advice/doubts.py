@@ -22,6 +22,8 @@ def with_doubts(
     model = mending.mended(evidence, flagged) if mends else Mended(evidence, evidence.fit.qr, {})
     doubts = list(one_row.doubts(evidence, flagged)) if flagged else []
     doubts += mending.doubts(model, {term: effects[term] for term in [*helping, *flagged]})
+    if flagged and mends:
+        doubts += errors.within_series(evidence, flagged)
     if helping:
         doubts += time_order.doubts(evidence, helping)
         doubts += errors.dependent_rows(evidence, helping)

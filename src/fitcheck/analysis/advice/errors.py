@@ -6,20 +6,23 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from fitcheck.analysis.advice.candidates import uses
 from fitcheck.analysis.advice.evidence import STRONG, Evidence
 from fitcheck.analysis.results.models import SIGNIFICANCE, Doubt
-from fitcheck.analysis.study.order import groups_in
-from fitcheck.analysis.study.recipe import columns_in
+from fitcheck.analysis.study.order import IDENTIFIER, groups_in
+from fitcheck.analysis.study.recipe import columns_in, remade
 from fitcheck.analysis.study.study import Study
 from fitcheck.arrays import Floats, Ints
 from fitcheck.model.absorption import is_nested
 from fitcheck.model.covariance import Covariance, Errors, classical, covariance_of, f_p_value
-from fitcheck.model.terms.term import Term
+from fitcheck.model.terms.term import Term, variable_of
 from fitcheck.notes import p_is
 from fitcheck.reading.table import FEWEST_GROUPS
 
 _MOST_TRIED = 3
 _FEWEST_CARRIERS = 5
+_MOST_LONE = 0.2
+"""Where more of its values occur once, a number counts something and names no groups."""
 _SURE_F = 20
 """Well past significance, as that bound holds only for rows of even spread."""
 Doubts = Iterator[tuple[Term, Doubt]]
@@ -60,6 +63,26 @@ def dependent_rows(evidence: Evidence, terms: Sequence[Term]) -> Doubts:
                 message = f"Rows of one {name} are alike: clustered by it, {p_is(p)}."
                 yield term, Doubt("dependent_rows", message, retry)
                 terms = [other for other in terms if other is not term]
+
+
+def within_series(evidence: Evidence, terms: Sequence[Term]) -> Doubts:
+    """A flagged feature may act within each firm, unseen among the differences between firms."""
+    series, fit = evidence.study.structure.series, evidence.fit
+    if not series or not fit.rss or any(uses(term, series) for term in fit.terms):
+        return
+    codes, labels = pd.factorize(evidence.frame.of(series))
+    if not 1 < len(labels) <= len(codes) / 2 or _likeness(evidence, codes, None)[1] >= STRONG:
+        return
+    parts = map(variable_of, series.expression.arguments)
+    columns = remade(evidence.study.made, list(parts))
+    own = ":".join(v.name if columns[v].is_categorical else f"cat({v.name})" for v in columns)
+    retry = evidence.retry([*(term.name for term in evidence.estimate.terms), own])
+    if within := evidence.run(retry):
+        by_name = {term.name: term for term in within.fit.terms}
+        for term in terms:
+            if (p := within.estimate.without([by_name[term.name]]).p) is not None and p < STRONG:
+                message = f"Within each {series.name}, it helps ({p_is(p)})."
+                yield term, Doubt("within_groups", message, retry)
 
 
 def _is_within_reach(evidence: Evidence, terms: Sequence[Term], codes: Ints) -> bool:
@@ -140,7 +163,10 @@ def alike_groups(evidence: Evidence) -> dict[str, Ints]:
         if variable.column in used or not fit.rss or 0 < len(column.labels) < FEWEST_GROUPS:
             continue
         codes, values = pd.factorize(frame.with_columns({variable: column}).of(variable))
-        if FEWEST_GROUPS <= len(values) <= len(frame) / 2 and codes.min() >= 0:
+        if not FEWEST_GROUPS <= len(values) <= len(frame) / 2 or codes.min() < 0:
+            continue
+        is_count = column.kind == "number" and np.mean(np.bincount(codes) == 1) > _MOST_LONE
+        if not is_count or IDENTIFIER.fullmatch(column.name):
             f, p = _likeness(evidence, codes, values if column.kind == "number" else None)
             if p < STRONG:
                 found[p, -f, variable.name] = codes

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from operator import attrgetter
 
 import numpy as np
-from numpy.polynomial import Polynomial
 
 from fitcheck.analysis.explanation.averages import Averages
 from fitcheck.analysis.explanation.changes import Input
@@ -33,20 +32,17 @@ class Line:
 
 def turn_of(subject: Input, whole: Averages) -> tuple[str, float] | None:
     """Where a curve is 'highest' or 'lowest', if that is clearly past both of its ends."""
-    for line in lines_along(subject, [], whole):
-        levels = list(line.stops.values())
-        for word, pick in (("highest", max), ("lowest", min)):
-            turn = pick(levels, key=attrgetter("estimate"))
-            if _are_apart(turn, levels[0]) and _are_apart(turn, levels[-1]):
-                place = levels.index(turn)
-                return word, _vertex(list(line.stops.items())[max(place - 2, 0) : place + 3])
+    rows = randomness.picks(len(whole.codes))
+    x, some = subject.column.values[whole.design.frame.rows[rows]], whole.on(rows)
+    stops = _stops(subject, x[~np.isnan(x)], some, {})
+    places, levels = np.array(list(stops)), list(stops.values())
+    for word, pick in (("highest", max), ("lowest", min)) if stops else ():
+        turn = pick(levels, key=attrgetter("estimate"))
+        if _are_apart(turn, levels[0]) and _are_apart(turn, levels[-1]):
+            around = places[max(levels.index(turn) - 2, 0) : levels.index(turn) + 3]
+            finer = _stops(subject, around, some, {})
+            return word, pick(finer, key=lambda at: finer[at].estimate)
     return None
-
-
-def _vertex(stops: Sequence[tuple[float, Interval]]) -> float:
-    """Of the parabola through a few of them."""
-    parabola = Polynomial.fit([x for x, _ in stops], [level.estimate for _, level in stops], 2)
-    return float(np.clip(parabola.deriv().roots()[0].real, stops[0][0], stops[-1][0]))
 
 
 def _are_apart(one: Interval, other: Interval) -> bool:

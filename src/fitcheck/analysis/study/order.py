@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, combinations
+from itertools import chain, combinations, product
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ _YEAR = re.compile(
 )
 _CHAINS = ["month day hour", "month day", "week", "month", "quarter"]
 """The parts that make a date with a year, the finest first."""
-_IDENTIFIER = re.compile(r"(?i:(.*[ _.-])?(id|nr|no|code))|.*[a-z]I[dD]")
+IDENTIFIER = re.compile(r"(?i:(.*[ _.-])?(id|nr|no|code))|.*[a-z]I[dD]")
 _COMPACT = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(\d\d)?")
 _FIRST_ROWS, _SAMPLE_ROWS = 5, 50
 _MOST_GROUPS = 8
@@ -38,7 +38,7 @@ def likely_times(reader: Reader) -> list[int]:
         for position, cells in enumerate(_first_cells(reader, _FIRST_ROWS))
         if is_of_the_calendar(reader.names.all[position])
         or any(_COMPACT.fullmatch(cell) or dates.looks_like_date(cell) for cell in cells)
-        or any(map(periods.QUARTER.fullmatch, cells))
+        or any(map(periods.PERIOD.fullmatch, cells))
     ]
 
 
@@ -48,7 +48,7 @@ def likely_groups(reader: Reader, taken: Sequence[int]) -> list[int]:
     for position, cells in enumerate(_first_cells(reader, _SAMPLE_ROWS)):
         is_whole = all(re.fullmatch(r"-?\d*(\.0)?|NA", cell) for cell in cells)
         if position not in taken and any(cells) and (is_whole or any(map(is_word, cells[:3]))):
-            is_named = _IDENTIFIER.fullmatch(reader.names.all[position])
+            is_named = IDENTIFIER.fullmatch(reader.names.all[position])
             ranks[position] = (not is_named, is_whole)
     return sorted(ranks, key=ranks.__getitem__)[:_MOST_GROUPS]
 
@@ -58,6 +58,10 @@ def times_in(table: Table) -> dict[Variable, Column]:
     full = {key: each for key, each in table.columns.items() if 2 * each.count >= len(table)}
     columns = {variable_of(column_node(key, each.name)): each for key, each in full.items()}
     found = {each: column for each, column in columns.items() if column.kind == "date"}
+    hours = [each for each in columns if periods.part_named(each.name) == "hour"]
+    for day, hour in product([each for each in found if found[each].is_whole][:1], hours[:1]):
+        if dated := periods.as_dates([columns[day], columns[hour]]):
+            found = {as_date(day, hour): dated} | found
     years = {each: column for each, column in columns.items() if _is_year(column)}
     for each in [each for each in columns if each not in found]:
         for parts in _with_parts(each, columns) if each in years else [[each]]:
@@ -109,7 +113,7 @@ def time_along(table: Table, rows: Mask | slice, series: Column | None) -> Varia
     sound = {each: column for each, column in times_in(table).items() if not column.problem}
     for each in [each for each in sound if len(each.expression.arguments) > 1]:
         if _tells_apart(table.columns[each.column], [series] if series else []):
-            del sound[each]  # yearly rows, whose month only says when they were taken
+            del sound[each]  # as in yearly rows, whose month only says when they were taken
     for within in [None, *([series.values[rows]] if series else [])]:
         for variable, column in sound.items():
             if direction_of(column.values[rows], within) in ("rising", "falling"):
@@ -159,6 +163,8 @@ def unclear_lag(problem: str, table: Table, time: Column, series: Column | None)
             options += "".join(f" --series {shlex.quote(each.name)}" for each in found)
             return FitcheckError(problem, f"Give {options}.")
     hint = "No column tells several series apart. Give --time none to take the row above."
+    if direction_of(time.values) == "falling":
+        hint = "The row above is later. Sort the file from the earliest, and give --time none."
     return FitcheckError(problem, hint)
 
 

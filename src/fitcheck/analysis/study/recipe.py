@@ -171,9 +171,8 @@ def make(recipe: Recipe, table: Table, like: Timeline | None = None) -> Made:
     }
     for each in recipe.filters:
         if not is_condition(columns[each]):
-            raise FitcheckError(
-                f"--where {quoted(each.name)} is no condition.", "Write it as in x>0 or g=east."
-            )
+            hint = "Write it as in 'x>0' or g=east. Without quotes, a shell takes > for a file."
+            raise FitcheckError(f"--where {quoted(each.name)} is no condition.", hint)
     if recipe.weights:
         require_numbers(columns[recipe.weights], recipe.weights, "weights column")
     operations = {node.operation for each in columns for node in each.expression.nodes()}

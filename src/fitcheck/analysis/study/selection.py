@@ -62,11 +62,11 @@ def select(made: Made, minds_gaps: bool = False) -> Selection:
     counts = RowCounts(len(passes), len(rows), _gaps(made), len(passes) - passed)
     _require_rows(made, counts, whole)
     if minds_gaps and 2 * whole < possible:
+        hint = "Leave out those columns, or give --gaps fill to keep the rows"
         raise FitcheckError(
             f"Gaps would leave only {whole:,} of the {counted(possible, 'row')} that "
             f"have a target. They are in {counts.causes}.",
-            "Leave out those columns, or give --gaps fill to keep the rows, or --gaps drop to go "
-            "on without them.",
+            f"{_about_lags(made, counts) or hint}, or --gaps drop to go on without them.",
         )
     return Selection(rows, counts, tuple(_notes(made, counts, whole)))
 
@@ -128,14 +128,19 @@ def _require_rows(made: Made, counts: RowCounts, complete: int) -> None:
         filters = listed(each.name for each in made.recipe.filters)
         raise FitcheckError(f"No row of {made.table.name} meets {filters}.", "Check --where.")
     if not complete:
-        lags = {each.name for each in made.recipe.in_use if each.expression.has_lag}
-        hint = "Leave out the columns with the most gaps, or give --gaps fill."
-        if counts.missing.keys() <= lags:
-            hint = "A lag needs earlier rows of the same series: use a shorter one."
+        hint = "Leave out the columns with the most gaps, or give --gaps fill"
         problem = f"No row is complete. Of {counted(passed, 'row')}, gaps are in {counts.causes}."
-        raise FitcheckError(problem, hint)
+        raise FitcheckError(problem, f"{_about_lags(made, counts) or hint}.")
     if not counts.used:
         raise FitcheckError("Every complete row has a weight of 0.", "Check --weights.")
+
+
+def _about_lags(made: Made, counts: RowCounts) -> str:
+    """The hint where only lags have gaps, as nothing fills those. Else ''."""
+    lags = {each.name for each in made.recipe.in_use if each.expression.has_lag}
+    if not counts.missing.keys() <= lags:
+        return ""
+    return "A lag needs a row at that earlier time in the same series: use a shorter one"
 
 
 def _notes(made: Made, counts: RowCounts, complete: int) -> Iterator[Note]:

@@ -17,6 +17,7 @@ from fitcheck.model.terms.tokens import (
     MAX_LENGTH,
     Scope,
     Token,
+    listing_of,
     no_such_column,
     outer_marks,
     require_column,
@@ -199,7 +200,7 @@ def _sum_or_list(tokens: Sequence[Token], text: str, scope: Scope) -> FitcheckEr
     if words:
         unknown = words[0] if len(words) < len(_operands(tokens)) else text
         return no_such_column(unknown, unknown, scope.names)
-    listing = ",".join(spelled(part) for part in _split(tokens, "+", "-"))
+    listing = listing_of(spelled(tokens))
     return FitcheckError(
         f"{quoted(text)} could be a list of features or one new column.",
         f"Write {listing} for the list, or ({spelled(tokens)}) for the column.",

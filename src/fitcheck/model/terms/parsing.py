@@ -164,7 +164,8 @@ class _Converter:
             f"The functions are {listed(ALL_NAMES, 20)}. {self._scope.names.suggestion(self._text)}"
         )
         if (ours := _ELSEWHERE.get(name.removeprefix("np."))) is not None:
-            hint = f"Write it as {ours}({','.join(each.text for each in arguments)})."
+            inside = ",".join(each.text for each in arguments)
+            hint = f"Write it as {inside if arguments[1:] else f'{ours}({inside})'}."
         raise mistake(self._text, token.start, f"there is no column or function '{name}'", hint)
 
     def _steps_back(self, token: Token, given: tuple[Expression, ...]) -> int:

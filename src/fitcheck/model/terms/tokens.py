@@ -16,6 +16,7 @@ _END = re.compile(rf"\s*(?:$|[{_SIGNS}]|!=)|\s+(?:and|or|not|in)\b", re.IGNORECA
 """What may follow an operand."""
 _MARK = re.compile(r"[<>=!]=|<>|\*\*|&&?|\|\|?|[-+*/^:(),=<>]|(?:and|or|not\s+in|not|in)\b", re.I)
 _SPELLINGS = {"==": "=", "<>": "!=", "**": "^", "&": "and", "&&": "and", "|": "or", "||": "or"}
+_POWERS = {"²": 2, "³": 3}
 _PREFIX = re.compile(r"[-+(]|not\b(?=\s*[^\s,)])", re.IGNORECASE)
 _CALL = re.compile(r"([^\W\d][\w.]*)\s*(?=\()")
 _NUMBER = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?", re.IGNORECASE)
@@ -69,7 +70,10 @@ def mistake(text: str, start: int, problem: str, hint: str) -> FitcheckError:
 
 def no_such_column(word: str, whole: str, names: Names) -> FitcheckError:
     place = f" in {quoted(whole)}" if whole != word else ""
-    return FitcheckError(f"There is no column {quoted(word)}{place}.", names.suggestion(word))
+    hint = names.suggestion(word)
+    if word[-1:] in _POWERS and names.matches(word[:-1]):
+        hint = f"Write it as {word[:-1]}^{_POWERS[word[-1]]}."
+    return FitcheckError(f"There is no column {quoted(word)}{place}.", hint)
 
 
 def require_column(expression: Expression, names: Names) -> None:
@@ -111,14 +115,21 @@ def _as_formula(text: str) -> FitcheckError:
         r"[|~\[]", effects
     ):  # these mean other things here
         return FitcheckError(problem, "Write out each term, as in a,b,a:b.")
-    right = re.sub(r"\b(?:as\.factor|factor|C)\(", "cat(", re.sub(r"\bI\(", "(", right))
-    terms = _IN_A_FORMULA.findall(right)
     for effect in filter(None, effects.split("+")):  # fixest's
-        terms.append(":".join(f"cat({name})" for name in effect.split("^")))
-    features = ",".join(each for each in terms if each not in ("", "0", "-1"))
-    options = " --no-intercept" if "0" in terms or "-1" in terms else ""
-    call = shlex.join(["--target", target or "y", "--models", features]) + options
+        right += "+" + ":".join(f"cat({name})" for name in effect.split("^"))
+    features, option, _ = listing_of(right).partition(" --no-intercept")
+    call = shlex.join(["--target", target or "y", "--models", features]) + option
     return FitcheckError(problem, f"Write it as: {call}")
+
+
+def listing_of(formula: str) -> str:
+    """The right side of a formula as a list of features, with any option that it takes."""
+    formula = re.sub(r"\b(?:as\.factor|factor|[Cc])\(", "cat(", re.sub(r"\b[Ii]\(", "(", formula))
+    terms = _IN_A_FORMULA.findall(formula)
+    may_hold = "." in terms or "*" in formula  # else there is nothing for -c to take away
+    kept = (each for each in terms if may_hold or each[0] != "-" or each[1:] in terms)
+    features = ",".join(each for each in kept if each not in ("0", "-1"))
+    return features + (" --no-intercept" if "0" in terms or "-1" in terms else "")
 
 
 def tokens_of(text: str, scope: Scope) -> list[Token]:

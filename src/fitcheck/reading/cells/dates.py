@@ -5,7 +5,6 @@ microseconds for each date that is not ISO.
 """
 
 import re
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
 from typing import Literal, NamedTuple, get_args
@@ -144,13 +143,12 @@ def from_stamps(stamps: pd.Series) -> Dates:
     return Dates(days, _in_days(stamps.dt.tz_localize(None)) if stamps.dt.tz else days)
 
 
-def as_coarse_as(days: Floats, texts: Iterable[str]) -> Floats:
-    """The start of each one's day or month, if these dates name no more. So <= takes all of it."""
-    parts = [match.groupdict() for text in texts if (match := _match(shape_of(text)))]
-    if not parts or any(each["hour"] for each in parts):
+def as_coarse_as(days: Floats, text: str) -> Floats:
+    """The start of each one's day or month, if a date names no more. So <= takes all of it."""
+    if not (match := _match(shape_of(text))) or match["hour"]:
         return days
-    whole = np.floor(days)
-    if any(each.get("day") or each.get("p") for each in parts):
+    whole, parts = np.floor(days), match.groupdict()
+    if parts.get("day") or parts.get("p"):
         return whole
     months = np.nan_to_num(whole, posinf=0).astype("datetime64[D]").astype("datetime64[M]")
     return np.where(np.isfinite(days), months.astype("datetime64[D]").astype(float), days)

@@ -66,12 +66,15 @@ def to_ends_of_rows(skip: Lines, lines: Iterator[str], header: Header) -> Lines:
 
 
 def _are_comments(body: Body, header: Header) -> Mask:
-    """They do not fit the table. Where rows of data start with a #, it takes a space after it."""
+    """They do not fit the table. Without a space after the #, figures show a damaged row."""
     is_ragged, sorts = body.records.fields != header.usual_width, body.records.sorts
-    is_spaced, is_bare = sorts == Sort.COMMENT, sorts == Sort.HASH
-    among_figures = is_spaced & (0 in header.figure_columns)
-    is_marked = is_spaced if (is_bare & ~is_ragged).any() else is_spaced | is_bare
-    return np.asarray(among_figures | (is_marked & is_ragged))
+    is_spaced = sorts == Sort.COMMENT
+    are_few = 2 * np.count_nonzero(is_spaced & ~is_ragged) < np.count_nonzero(~is_ragged)
+    found: Mask = is_spaced & (is_ragged | (are_few and 0 in header.figure_columns))
+    for row in np.flatnonzero(is_ragged & (sorts == Sort.HASH)).tolist():
+        first, *others = split_row(body.text(row), header.delimiter)
+        found[row] = not (is_figure(first[1:]) or any(map(is_figure, others)))
+    return found
 
 
 def _check_commented_rows(body: Body, rows: Ints, header: Header, keep: Lines) -> None:

@@ -73,6 +73,7 @@ class TotalsSearch:
         return np.union1d(found, self._rows_on([suspect.row.line for suspect in verdict.totals]))
 
     def _subtotals(self, values: Sequence[Floats], rows: Ints, in_use: Collection[int]) -> Ints:
+        in_use = {*in_use, *self._naming.verbatim}
         found = rows[subtotals(values, lambda some: self._text_of(rows[some]), in_use)]
         return found[~self._naming.keep.mask(self._places.lines[found])]
 

@@ -6,7 +6,6 @@ from itertools import islice, product
 import numpy as np
 
 from fitcheck.arrays import Floats, Ints
-from fitcheck.reading.cells.kinds import is_word
 from fitcheck.reading.source import Row
 from fitcheck.reading.totals.proof import SMALL_WHOLE, Stretch, label_of
 
@@ -33,7 +32,7 @@ def subtotals(used: Sequence[Floats], text_of: TextOf, in_use: Collection[int]) 
 
 
 def _cut(values: Floats, rows: Ints, levels: int) -> tuple[Ints, list[Ints]]:
-    """The subtotals of all levels, and the first runs of the lowest. None unless all rows fit.
+    """The subtotals of all levels, and some runs of the lowest. None unless all rows fit.
 
     Under a subtotal of the second level, each figure counts twice: alone, and in the first level.
     """
@@ -42,7 +41,7 @@ def _cut(values: Floats, rows: Ints, levels: int) -> tuple[Ints, list[Ints]]:
         return rows[:0], []
     starts = [run.start for run in runs]
     if levels == 1:
-        return rows[starts], [rows[run] for run in runs[:_FIRST_RUNS]]
+        return rows[starts], [rows[run] for run in runs[:-1][:_FIRST_RUNS] + runs[-1:]]
     inner, lowest = _cut(values, np.delete(rows, starts), levels - 1)
     return np.r_[rows[starts], inner], lowest
 
@@ -70,18 +69,30 @@ def _sums(run: Floats) -> set[float]:
 
 
 def _are_proved(runs: Sequence[Ints], used: Sequence[Floats]) -> bool:
-    """The sums must differ: 10, 20, 30 may well repeat down a column."""
-    sums = [_sums(np.array([values[run] for values in used])) for run in runs]
-    are_most_exact = sum(map(bool, sums)) > max(len(runs) / 2, 1)
-    return are_most_exact and len(set().union(*sums)) >= max(_FEWEST_SUMS, len(runs) / 2)
+    """One column of short runs is not enough: doses of 10, 20 and 30 add up too."""
+    tables = [np.array([values[run] for values in used]) for run in runs]
+    sums = list(map(_sums, tables))
+    pairs = zip(sums, runs, strict=True)
+    telling = sum(len(own) >= (1 if len(run) > 3 else 2) for own, run in pairs)
+    are_different = len(set().union(*sums)) >= max(_FEWEST_SUMS, len(runs) / 2)
+    return telling > max(len(runs) / 3, 1) and are_different and all(map(_fits, tables))
+
+
+def _fits(run: Floats) -> bool:
+    """Whether each first figure is a sum, or lies among the others as a mean or a ratio does."""
+    own, others = run[:, 0], Stretch.of(run[:, 1:])
+    is_outside = (own < others.low) | (own > others.high)
+    is_near = np.abs(own - others.total) <= _NEARLY * others.largest
+    return bool((others.has_sum(own) | is_near | ~is_outside).all())
 
 
 def _stand_out(runs: Sequence[Ints], text_of: TextOf, in_use: Collection[int]) -> bool:
     """By a blank or new label. One that each has, as 'Both sexes', is data if the call uses it."""
     head, *own, following = text_of(np.r_[runs[0][:_FIRST_RUNS], runs[1][0]])
+    columns = zip(head.cells, following.cells, *(row.cells for row in own), strict=False)
     shared = {
         position
-        for position, (cell, other) in enumerate(zip(head.cells, following.cells, strict=False))
-        if cell == other and is_word(cell) and not any(cell in row.cells for row in own)
+        for position, (cell, next_cell, *others) in enumerate(columns)
+        if cell == next_cell and cell not in others
     }
     return shared.isdisjoint(in_use) and label_of(head, own) in ("blank", "new")

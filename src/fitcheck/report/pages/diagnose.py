@@ -35,7 +35,8 @@ _GOLDEN_RATIO = 0.618
 
 def report(result: Diagnosis) -> Report:
     blocks: list[Grid | Code | Chart] = [_features(result), _doubts(result)]
-    blocks += [*retries(result, "diagnose", result.model.effects), *_additions(result)]
+    additions, runs = _additions(result), retries(result, "diagnose", result.model.effects)
+    blocks += [*(each for each in runs if Code("", each.text) not in additions), *additions]
     blocks += [_checks(result), _coefficients(result), against_fitted(result), _influential(result)]
     blocks = [each for each in blocks if not isinstance(each, Grid) or each.fields[0].cells]
     return Report(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from fitcheck.analysis.results.comparison import best_by
-from fitcheck.analysis.results.models import Model
+from fitcheck.analysis.results.models import Effect, Model
 from fitcheck.analysis.search import Search
 from fitcheck.notes import Note, counted, listed
 from fitcheck.report.document import Chart, Code, Field, Grid, Report
@@ -34,9 +34,8 @@ def report(result: Search) -> Report:
     ]
     if best and result.lists_top and (others := result.runners_up):
         blocks.append(_grid(result, others, [_against(m, best) for m in others], "Runners-up"))
-    closing = (
-        Code("Check the best one", command(result, "diagnose", best.features)) if best else None
-    )
+    check = "Check the best one" + (" (on all rows that it can use)" if result.rows.missing else "")
+    closing = Code(check, command(result, "diagnose", best.features)) if best else None
     notes = [*_doubts(best), *notes_below(result)]
     return Report(subject(result), _answer(result), blocks, notes, lambda: [chart], closing=closing)
 
@@ -70,16 +69,17 @@ def _answer(result: Search) -> str:
 
 def _doubts(best: Model | None) -> list[Note]:
     """One line for each doubt about the features of the best model."""
-    features: dict[str, list[str]] = {}
-    messages: dict[str, str] = {}
+    by_code: dict[str, list[Effect]] = {}
     for effect in best.effects if best else ():
         if effect.verdict == "fragile":
-            features.setdefault(effect.doubts[0].code, []).append(effect.feature)
-            messages.setdefault(effect.doubts[0].code, effect.doubts[0].message)
-    return [
-        Note(code, f"The case for {listed(names, _MOST_DOUBTS)} is fragile. {messages[code]}")
-        for code, names in features.items()
-    ]
+            by_code.setdefault(effect.doubts[0].code, []).append(effect)
+    notes = []
+    for code, (first, *others) in by_code.items():
+        message = f"The case for {first.feature} is fragile. {first.doubts[0].message}"
+        if names := listed((each.feature for each in others), _MOST_DOUBTS):
+            message += f" So is that for {names}."
+        notes.append(Note(code, message))
+    return notes
 
 
 def _grid(result: Search, models: Sequence[Model], features: list[str], title: str) -> Grid:
