@@ -28,6 +28,11 @@ MISTAKES = {
     "two centuries": (six_rows(["13/01/41", "13/01/38", "13/01/90"] * 2), "x"),
     "a far code": (LONG + "9999,3\n", "x"),
     "a company called Total": ("x,y,firm\n90,5,Total\n1,2,a\n2,1,b\n3,5,c\n4,4,d\n", "x"),
+    "a subtotal that is off": (
+        "x,y,g\n11,25,a\n32,41,b\n43,66,Total\n25,17,c\n14,38,d\n39,55,Total\n"
+        "21,30,e\n12,27,f\n90,90,Total\n16,22,g\n31,13,h\n47,35,Total\n",
+        "x",
+    ),
     "a short row": (LONG + "3\n1,2\n", "x"),
     "a wide row of two lines": (LONG + '3,4,"call, then\nask"\n1,2\n', "x"),
     "a bad row of two lines": (

@@ -207,9 +207,11 @@ class Proof:
         if 2 * len(set(middle) & {*totals, *subtotals}) < len(middle):  # the name is a label here
             subtotals = self._walk(totals, ("end",))
         found = {*totals, *subtotals}
+        doubted = set(middle) if found.intersection(middle) else set()  # among proved subtotals
+        others = (each for each in self._suspects if each not in found)
         return Verdict(
             [each for each in self._suspects if each in found],
-            [each for each in self._suspects if each not in found and self._is_open(each)],
+            [each for each in others if each in doubted or self._is_open(each)],
         )
 
     def _sums_up_the_table(self, suspect: Suspect) -> bool:

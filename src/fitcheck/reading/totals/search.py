@@ -179,8 +179,9 @@ class TotalsSearch:
 
     def _question(self, suspects: Sequence[Suspect]) -> FitcheckError:
         first = suspects[0]
-        last = [each for each in suspects if each.place == first.place][-1]
-        lines = line_range(first.row.line, last.row.line)
+        alike = [each.row.line for each in suspects if each.place == first.place]
+        is_apart = first.place == "middle"
+        lines = ",".join(map(str, alike)) if is_apart else line_range(alike[0], alike[-1])
         place = self._places.of(self._rows_on([first.row.line])[0])
         sign = "has the sums of the other rows, but no label"
         if first.name:
