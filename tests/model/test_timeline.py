@@ -208,3 +208,10 @@ def test_a_lag_looks_back_in_a_newest_first_file(write, calendar):
     expected = ols(frame.assign(a=frame.a.shift()).dropna(), "a").rsquared
     path = write(frame[::-1].to_csv(index=False))
     assert fitcheck.compare(path, "y", ["lag(a)"]).models[0].r2 == close(expected)
+
+
+@pytest.mark.parametrize("spelled", [False, True])
+def test_a_time_that_was_measured_is_no_part_of_the_date(spelled):
+    frame = random_frame(0, rows=60).assign(day=HOURS.dt.normalize())
+    frame["time"] = pd.to_timedelta(frame.a, "h") if spelled else frame.a
+    assert fitcheck.compare(frame, "time", ["b"]).time == "day"

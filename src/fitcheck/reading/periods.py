@@ -47,30 +47,25 @@ def _from_periods(column: Column) -> Floats | None:
     return column.values if column.kind == "date" else None
 
 
-def _from_parts(years: Column, columns: Sequence[Column]) -> Floats | None:
+def _from_parts(first: Column, columns: Sequence[Column]) -> Floats | None:
+    """The first holds years, or dates that lack only their hours."""
     parts = {part_named(column.name): _numbers(column) for column in columns}
-    if years.kind == "date":
-        return _with_hours(years, columns[0]) if parts.keys() == {"hour"} else None
-    if None in parts:
+    if None in parts or (first.kind == "date" and parts.keys() != {"hour"}):
         return None
     months = parts.get("month", 3 * parts.get("quarter", 1) - 2)
-    weeks, hours = parts.get("week", 1), parts.get("hour", 0)
-    days = dates.from_compact(years.values * 10_000 + months * 100 + parts.get("day", 1))
+    weeks, hours, days = parts.get("week", 1), parts.get("hour", 0), first.values
+    if first.kind != "date":
+        days = dates.from_compact(first.values * 10_000 + months * 100 + parts.get("day", 1))
     is_sound = (months <= 12) & (weeks <= 53) & (hours <= 24)
     return np.where(is_sound, days + 7 * (weeks - 1) + hours / 24, np.nan)
 
 
-def _with_hours(days: Column, clock: Column) -> Floats | None:
-    """The clock is an hour, or a time of day. 09:30 alone has been read as 570 seconds."""
-    hours = _numbers(clock)
-    if "durations" in dict(clock.how):
-        hours = hours / (60 if clock.unit == "mm:ss" else 3600)
-    elif clock.name.lower() == "time":
-        return None
-    return np.where((hours >= 0) & (hours <= 24), days.values + hours / 24, np.nan)
-
-
 def _numbers(column: Column) -> Floats:
+    """A time of day is in hours, though 09:30 alone has been read as 570 seconds."""
+    if "durations" in dict(column.how):
+        return column.values / (60 if column.unit == "mm:ss" else 3600)
+    if column.name.lower() == "time":  # a bare number of that name may be anything
+        return np.full(len(column.values), np.nan)
     return _by_label(column, dates.part_of_year) if column.kind == "labels" else column.values
 
 

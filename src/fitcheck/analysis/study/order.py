@@ -60,7 +60,8 @@ def times_in(table: Table) -> dict[Variable, Column]:
     found = {each: column for each, column in columns.items() if column.kind == "date"}
     hours = [each for each in columns if periods.part_named(each.name) == "hour"]
     for day, hour in product([each for each in found if found[each].is_whole][:1], hours[:1]):
-        if dated := periods.as_dates([columns[day], columns[hour]]):
+        dated = periods.as_dates([columns[day], columns[hour]])
+        if dated and _is_clock(columns[hour], dated):
             found = {as_date(day, hour): dated} | found
     years = {each: column for each, column in columns.items() if _is_year(column)}
     for each in [each for each in columns if each not in found]:
@@ -69,6 +70,12 @@ def times_in(table: Table) -> dict[Variable, Column]:
                 found[as_date(*parts)] = dated
                 break
     return found | years
+
+
+def _is_clock(hours: Column, dated: Column) -> bool:
+    """Unlike the times of a race, they repeat, or the rows run along them."""
+    some = hours.values[:_ENOUGH_ROWS]
+    return 2 * len(pd.unique(some)) <= len(some) or direction_of(dated.values) != "mixed"
 
 
 def _is_year(column: Column) -> bool:

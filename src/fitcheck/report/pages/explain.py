@@ -16,6 +16,7 @@ from fitcheck.report.text import rounded, uncapitalised
 
 _MOST_SENTENCES, _MOST_CHARTS, _MOST_FOR_A_COLUMN = 40, 12, 12
 _FEW = 4
+_LARGEST_POWER = 300  # a float holds no more
 _METHOD = (
     "Each figure is an average over the rows, with the other columns as they are. In parentheses "
     "is its 95% interval. It shows what goes together in these rows, and not why."
@@ -101,7 +102,8 @@ def _outcome(result: Explanation, found: Change | Scenario, scope: str = "") -> 
     name, unit = (result.predicts, "%") if is_percent else (result.target, "")
     ends = [] if found.low is None or found.high is None else [found.low, found.high]
     size, *ends = (
-        100 * (base ** min(x, 300) - 1) if is_percent else x for x in [found.estimate, *ends]
+        100 * (base ** min(x, _LARGEST_POWER) - 1) if is_percent else x
+        for x in [found.estimate, *ends]
     )
     if ends and not is_significant(found.p):
         low, high = (rounded(end, max(ends, key=abs), "+") + unit for end in ends)
@@ -115,7 +117,9 @@ def _means(result: Explanation, name: str) -> tuple[str, dict[str, list[float | 
     """What they are of, and each one's estimate and ends. Those of a log are turned back."""
     base, rows = result.log_base, {}
     for mean in (each for each in result.means if each.column == name):
-        figures = [base**x if base and x else x for x in (mean.estimate, mean.low, mean.high)]
+        figures: list[float | None] = [mean.estimate, mean.low, mean.high]
+        if base:
+            figures = [None if x is None else base ** min(x, _LARGEST_POWER) for x in figures]
         rows[", ".join(filter(None, [mean.label, mean.per]))] = figures
     return f"typical {result.predicts}" if base else result.target, rows
 
