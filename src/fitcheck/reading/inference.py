@@ -130,8 +130,10 @@ def _without_named_gaps(texts: Texts, reading: Reading) -> Texts:
 
 def _notation(texts: Texts, reading: Reading) -> Notation:
     """New rows may spell the first table's kind in their own way, but not change it."""
-    voters = texts if texts.may_have_digits else Texts(texts.encoded.dictionary)
-    notation = kinds.notation_of(voters, reading.verbatim)
+    has_labels = len(texts) and kinds.is_word(texts[0])  # then the distinct cells mostly tell
+    notation = kinds.notation_of(Texts(texts.encoded.dictionary)) if has_labels else "nothing"
+    if notation != "words":
+        notation = kinds.notation_of(texts, reading.verbatim)
     if reading.kind == "number" and notation in ("words", "dates", "nothing"):
         return "numbers"
     return "dates" if reading.kind == "date" and notation != "numbers" else notation

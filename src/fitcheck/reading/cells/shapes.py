@@ -63,11 +63,6 @@ class Texts:
         return _with_octets(self.cells, zeroed).dictionary_encode()
 
     @cached_property
-    def may_have_digits(self) -> bool:
-        parts = np.array_split(octets_of(self.cells), 1 + len(self) // _ROWS_AT_ONCE)
-        return any((part - ord("0") < 10).any() or (part > 127).any() for part in parts)
-
-    @cached_property
     def encoded(self) -> Any:
         """As Arrow's `indices` into a `dictionary` of the distinct cells."""
         return self.cells.dictionary_encode()
