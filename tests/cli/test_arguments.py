@@ -119,3 +119,13 @@ def test_a_paper_has_each_step_and_printed_names(cli):
     call = ["-t", "sales", "-m", "adwords", "+adwords^2,cat(price)", "--coefficients"]
     table = cli("compare", SALES, *call).out.split("Coefficients for")[1]
     assert all(each in table for each in ["adwords²", " price[19.99]", "ΔR²", "F for the change"])
+
+
+def test_only_a_lone_plus_joins_two_words(cli, write):
+    call = ["compare", write("y,65+,x\n2,1,5\n1,2,3\n4,3,8\n3,4,1\n"), "-t", "y", "--json", "-m"]
+    models = json.loads(cli(*call, "65+", "x").out)["models"]
+    assert [model["features"] for model in models] == [["65+"], ["x"]]
+    assert (
+        "Write adwords,price"
+        in cli("compare", SALES, "-t", "sales", "-m", "adwords", "+", "price").err
+    )

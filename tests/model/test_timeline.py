@@ -215,3 +215,9 @@ def test_a_time_that_was_measured_is_no_part_of_the_date(spelled):
     frame = random_frame(0, rows=60).assign(day=HOURS.dt.normalize())
     frame["time"] = pd.to_timedelta(frame.a, "h") if spelled else frame.a
     assert fitcheck.compare(frame, "time", ["b"]).time == "day"
+
+
+def test_a_column_called_time_does_not_hide_the_hour():
+    parts = {name: getattr(HOURS.dt, name) for name in ("year", "month", "day", "hour")}
+    frame = random_frame(0, rows=60).assign(**parts, time=lambda rows: rows.b)
+    assert fitcheck.compare(frame, "y", ["a"]).time == "date(year,month,day,hour)"

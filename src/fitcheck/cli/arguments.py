@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from collections import Counter, defaultdict
+from itertools import pairwise
 from typing import Any
 
 from typer.core import TyperCommand, TyperGroup
@@ -86,13 +87,13 @@ def _refuse_other_spelling(command: str, args: list[str], takes: set[str]) -> No
 
 
 def _run_on(args: list[str]) -> list[str]:
-    """The shell cuts `a, b` in two, but it is one list."""
+    """The shell cuts `a, b` or `a + b` apart, but each is one list."""
     words: list[str] = []
     option = ""
-    for word in args:
+    for before, word in pairwise(["", *args]):
         is_option = word.startswith("--") or word in _LISTS or re.fullmatch(r"-\w?", word)
         is_open = option in _LISTS and words[-1] != option
-        is_cut = is_open and (words[-1].endswith((",", "+")) or word[:1] == "," or word == "+")
+        is_cut = is_open and (words[-1][-1:] == "," or word[:1] == "," or "+" in (before, word))
         if is_cut and not is_option and not _is_path(word):
             words[-1] += word
         else:

@@ -2,8 +2,8 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain, combinations, product
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, combinations
 
 import numpy as np
 import pandas as pd
@@ -58,8 +58,8 @@ def times_in(table: Table) -> dict[Variable, Column]:
     full = {key: each for key, each in table.columns.items() if 2 * each.count >= len(table)}
     columns = {variable_of(column_node(key, each.name)): each for key, each in full.items()}
     found = {each: column for each, column in columns.items() if column.kind == "date"}
-    hours = [each for each in columns if periods.part_named(each.name) == "hour"]
-    for day, hour in product([each for each in found if found[each].is_whole][:1], hours[:1]):
+    day = next((each for each in found if found[each].is_whole), None)
+    if day and (hour := _parts_among(columns).get("hour")):
         dated = periods.as_dates([columns[day], columns[hour]])
         if dated and _is_clock(columns[hour], dated):
             found = {as_date(day, hour): dated} | found
@@ -85,9 +85,15 @@ def _is_year(column: Column) -> bool:
     return column.is_whole and not (column.range[0] == 0 and column.range[1] == 99)
 
 
+def _parts_among(variables: Iterable[Variable]) -> dict[str | None, Variable]:
+    """By the part of a date that each is named as. A column called time gives way to an hour."""
+    vaguest_first = sorted(variables, key=lambda each: each.name.lower() != "time")
+    return {periods.part_named(each.name): each for each in vaguest_first}
+
+
 def _with_parts(year: Variable, columns: Mapping[Variable, Column]) -> Iterator[list[Variable]]:
     """Days or weeks that stay under 8 are those of a week or a month."""
-    parts = {periods.part_named(each.name): each for each in columns}
+    parts = _parts_among(columns)
     for part in ("day", "week"):
         if part in parts and columns[parts[part]].range[1] < 8:
             del parts[part]
