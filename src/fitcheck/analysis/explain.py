@@ -112,15 +112,22 @@ def explain(
     outcomes = [each for pair in wanted.items() for each in scenario_of(*pair, averages)]
     notes = [*(each for each in outcomes if isinstance(each, Note)), *_notes(averages, found)]
     notes += _same_slopes(by, averages) if by else []
-    changes = {each: _described(found[each][0], each, list(found), whole) for each in found}
+    changes: list[Change] = []
+    means: list[Mean] = []
+    for subject, (own, levels) in found.items():
+        if subject.is_nested(study):
+            own, levels = list(map(_without_errors, own)), list(map(_without_errors, levels))
+        own = _described(own, subject, list(found), whole)
+        changes += (_judged(each, subject, model, averages) for each in own)
+        means += levels
     joint = dict(joint_changes(inputs, averages))
     return Explanation(
         **judged_by(study, validation.test),
         per=by.name if by else None,
         model=model,
-        changes=tuple(_judged(c, each, model, averages) for each in changes for c in changes[each]),
+        changes=tuple(changes),
         joint=tuple(_judged(c, each, model, averages) for each in joint for c in joint[each]),
-        means=tuple(mean for each in found for mean in _unless_nested(found[each][1], each, whole)),
+        means=tuple(means),
         scenarios=tuple(each for each in outcomes if isinstance(each, Scenario)),
         additions=additions_of(mended),
         notes=(*notes, *model_notes(study, [model]), *validation.notes, *study.notes),
@@ -155,12 +162,7 @@ def _described(
     partners = _partners(subject, inputs)
     is_curved = subject.node.text in partners and subject.column.kind == "number"
     turn = turn_of(subject, whole) if changes and is_curved and not changes[0].per else None
-    changes = [replace(each, depends_on=partners, turn=turn) for each in changes]
-    return _unless_nested(changes, subject, whole)
-
-
-def _unless_nested(figures: Sequence[F], subject: Input, whole: Averages) -> list[F]:
-    return list(map(_without_errors, figures) if subject.is_nested(whole.study) else figures)
+    return [replace(each, depends_on=partners, turn=turn) for each in changes]
 
 
 def _without_errors(figure: F) -> F:

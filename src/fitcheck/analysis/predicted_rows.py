@@ -294,8 +294,9 @@ def _has_memory(study: Study, fit: Fit) -> bool:
 
 def _drift(study: Study, fit: Fit, new: Table) -> Floats | float:
     """For the rows of a panel that may come after the fitted ones."""
-    clock = clock_of(study)
-    if new is study.made.table or study.structure.is_one_series or not (clock and fit.rss):
+    if new is study.made.table or not (fit.fixed_effects and fit.rss):
+        return 0
+    if study.structure.is_one_series or not (clock := clock_of(study)):
         return 0
     labels = [t.variables[0] for t in fit.fixed_effects if t.is_plain and not uses(t, clock)]
     times = evaluate(clock, study.made.table).values[study.frame.rows]

@@ -15,12 +15,13 @@ from fitcheck.arrays import Floats, Ints, Mask
 from fitcheck.model.design import Design, Labelled
 from fitcheck.model.frame import Frame
 from fitcheck.model.qr import QR, qr_of
-from fitcheck.model.terms.term import Term, Variable, parts_first, parts_of
+from fitcheck.model.terms.term import Term, parts_first, parts_of
 from fitcheck.model.triangle import Triangle
+from fitcheck.reading.column import Column
 from fitcheck.tolerances import NO_OVERLAP, NO_VARIANCE
 
 _CELLS_AT_ONCE, _FITS_AT_ONCE = 2**23, 16
-FIXED_LABELS = 6
+_FIXED_LABELS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,21 +90,14 @@ class Fit:
 
     @cached_property
     def fixed_effects(self) -> tuple[Term, ...]:
-        """The features of six labels or more, and their products with other labels.
-
-        Whoever names a reference wants to see the other labels, as in an event study.
-        """
-        design = self.qr.design
-
-        def has_many(variable: Variable) -> bool:
-            has_reference = design.frame.columns[variable].reference is not None
-            return len(design.labels_of(variable)) >= FIXED_LABELS and not has_reference
-
+        """The features of many labels, and their products with other labels."""
+        design, columns = self.qr.design, self.qr.design.frame.columns
         return tuple(
             term
             for term in self.terms
             if design.scaling.keys().isdisjoint(term.variables)
-            if term in self.absorbed or any(map(has_many, term.variables))
+            if term in self.absorbed
+            or any(are_fixed(design.labels_of(each), columns[each]) for each in term.variables)
         )
 
     def without(self, terms: Collection[Term]) -> "Fit":
@@ -257,6 +251,11 @@ class Fit:
                 for term in self._alias_terms
             ]
         )
+
+
+def are_fixed(labels: Sequence[float], column: Column) -> bool:
+    """Whether they are too many to list. Whoever names a reference wants to see the others."""
+    return len(labels) >= _FIXED_LABELS and column.reference is None
 
 
 def _orthogonal_part(basis: Floats, others: Floats) -> Floats:

@@ -13,7 +13,12 @@ from fitcheck.arrays import Floats
 from fitcheck.reading.cells import dates
 from fitcheck.reading.column import Column
 
-PERIOD = re.compile(r"(\d{4})\W?([qmw])(\d\d?)|(q)([1-4])\W?(\d{4})|(\d{4})[/-]\d\d", re.I)
+PERIOD = re.compile(
+    r"(?P<year>\d{4})\W?(?P<kind>[qmw])(?P<number>\d\d?)"
+    r"|q(?P<quarter>[1-4])\W?(?P<last_year>\d{4})"
+    r"|(?P<fiscal_year>\d{4})[/-]\d\d",
+    re.IGNORECASE,
+)
 """A quarter, a month or a week; or a fiscal year such as 2019/20."""
 _PARTS = {
     "quarter": "quarter|qtr|q",
@@ -76,8 +81,9 @@ def _by_label(column: Column, value_of: Callable[[str], float]) -> Floats:
 def _start_of_period(label: str) -> float:
     if not (match := PERIOD.fullmatch(label)):
         return np.nan
-    year, number = int(match[1] or match[6] or match[7]), int(match[3] or match[5] or 1)
-    kind = (match[2] or match[4] or "m").lower()
+    year = int(match["year"] or match["last_year"] or match["fiscal_year"])
+    number = int(match["number"] or match["quarter"] or 1)
+    kind = "q" if match["quarter"] else (match["kind"] or "m").lower()
     month = 3 * number - 2 if kind == "q" else number
     try:
         start = date.fromisocalendar(year, number, 1) if kind == "w" else date(year, month, 1)

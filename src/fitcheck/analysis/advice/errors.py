@@ -78,9 +78,8 @@ def within_series(evidence: Evidence, terms: Sequence[Term]) -> Doubts:
     own = ":".join(v.name if columns[v].is_categorical else f"cat({v.name})" for v in columns)
     retry = evidence.retry([*(term.name for term in evidence.estimate.terms), own])
     if within := evidence.run(retry):
-        by_name = {term.name: term for term in within.fit.terms}
         for term in terms:
-            if (p := within.estimate.without([by_name[term.name]]).p) is not None and p < STRONG:
+            if (p := within.p_of(term)) is not None and p < STRONG:
                 message = f"Within each {series.name}, it helps ({p_is(p)})."
                 yield term, Doubt("within_groups", message, retry)
 
@@ -144,9 +143,8 @@ def filled_gaps(evidence: Evidence, terms: Sequence[Term]) -> Doubts:
     """It may stand in for the cells that another feature lacks."""
     retry = evidence.retry(gaps="drop")
     if evidence.study.filling.with_gaps and (complete := evidence.run(retry)):
-        by_name = {term.name: term for term in complete.fit.terms}
         for term in terms if complete.fit.qr.n < evidence.fit.qr.n else ():
-            if (p := complete.estimate.without([by_name[term.name]]).p) and p > SIGNIFICANCE:
+            if (p := complete.p_of(term)) and p > SIGNIFICANCE:
                 message = f"Filled gaps may explain it: on the complete rows, {p_is(p)}."
                 yield term, Doubt("filled_gaps", message, retry)
 

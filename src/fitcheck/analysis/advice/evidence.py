@@ -17,6 +17,7 @@ from fitcheck.errors import FitcheckError
 from fitcheck.model.autocorrelation import neighbour_correlation
 from fitcheck.model.fit import Fit, Residuals, residuals_of
 from fitcheck.model.frame import Frame
+from fitcheck.model.terms.term import Term
 
 STRONG = 0.01
 """The p that it takes to doubt a flag, or to add to a model."""
@@ -50,6 +51,11 @@ class Evidence:
     def is_sorted_by_target(self) -> bool:
         steps = np.diff(self.frame.of(self.frame.target, self.study.structure.neighbours))
         return bool((steps >= 0).all() or (steps <= 0).all())
+
+    def p_of(self, term: Term) -> float | None:
+        """Of a feature of another run, which is found here by its name."""
+        own = next(each for each in self.fit.terms if each.name == term.name)
+        return self.estimate.without([own]).p
 
     def retry(self, features: Sequence[str] = (), target: str = "", **changes: Any) -> Retry:
         """This run, with some changes. None takes an option away."""

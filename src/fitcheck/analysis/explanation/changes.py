@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -17,7 +16,7 @@ from fitcheck.arrays import Floats
 from fitcheck.model.absorption import is_nested
 from fitcheck.model.coefficients import Interval
 from fitcheck.model.evaluation import is_condition
-from fitcheck.model.fit import FIXED_LABELS
+from fitcheck.model.fit import are_fixed
 from fitcheck.model.terms.expression import COMPARISONS, LOG_BASES, OPERATIONS, Expression
 from fitcheck.model.terms.term import Term, variable_of
 from fitcheck.reading.column import Column
@@ -48,7 +47,7 @@ class Input:
 
     @property
     def is_fixed(self) -> bool:
-        return len(self.labels) >= FIXED_LABELS and self.column.reference is None
+        return are_fixed(self.labels, self.column)
 
     @property
     def moved(self) -> Floats:
@@ -183,7 +182,8 @@ def changes_of(subject: Input, averages: Averages) -> tuple[list[Change], list[M
     found = {subject.column.label(each): subject.shift(averages, each) for each in subject.labels}
     shifts = {label: shift for label, shift in found.items() if shift is not None}
     changes: list[Change] = []
-    for first, label in product(list(shifts)[:1], list(shifts)[1:]):
+    first = next(iter(shifts), "")
+    for label in list(shifts)[1:]:
         words = subject.in_words(first, label)
         changes += changes_for(subject, averages, shifts[label] - shifts[first], words)
     means = [

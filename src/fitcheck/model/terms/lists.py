@@ -200,10 +200,10 @@ def _sum_or_list(tokens: Sequence[Token], text: str, scope: Scope) -> FitcheckEr
     if words:
         unknown = words[0] if len(words) < len(_operands(tokens)) else text
         return no_such_column(unknown, unknown, scope.names)
-    listing = listing_of(spelled(tokens))
+    listing, option = listing_of(spelled(tokens))
     return FitcheckError(
         f"{quoted(text)} could be a list of features or one new column.",
-        f"Write {listing} for the list, or ({spelled(tokens)}) for the column.",
+        f"Write {listing}{option} for the list, or ({spelled(tokens)}) for the column.",
     )
 
 

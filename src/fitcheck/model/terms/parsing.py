@@ -165,7 +165,8 @@ class _Converter:
         )
         if (ours := _ELSEWHERE.get(name.removeprefix("np."))) is not None:
             inside = ",".join(each.text for each in arguments)
-            hint = f"Write it as {inside if arguments[1:] else f'{ours}({inside})'}."
+            is_list = len(arguments) > 1  # as R's c(a,b) is
+            hint = f"Write it as {inside}." if is_list else f"Write it as {ours}({inside})."
         raise mistake(self._text, token.start, f"there is no column or function '{name}'", hint)
 
     def _steps_back(self, token: Token, given: tuple[Expression, ...]) -> int:

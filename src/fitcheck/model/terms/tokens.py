@@ -20,7 +20,7 @@ _POWERS = {"²": 2, "³": 3}
 _PREFIX = re.compile(r"[-+(]|not\b(?=\s*[^\s,)])", re.IGNORECASE)
 _CALL = re.compile(r"([^\W\d][\w.]*)\s*(?=\()")
 _NUMBER = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?", re.IGNORECASE)
-_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?|\d+:\d\d(?::\d\d)?\b")
+_DATE_OR_TIME = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d)?)?|\d+:\d\d(?::\d\d)?\b")
 PARENTHESES = r"\((?:[^()]|\([^()]*\))*\)"
 _IN_A_FORMULA = re.compile(rf"-?(?:[^-+(]|{PARENTHESES})+")
 """A term: up to the next + or - outside parentheses."""
@@ -117,19 +117,19 @@ def _as_formula(text: str) -> FitcheckError:
         return FitcheckError(problem, "Write out each term, as in a,b,a:b.")
     for effect in filter(None, effects.split("+")):  # fixest's
         right += "+" + ":".join(f"cat({name})" for name in effect.split("^"))
-    features, option, _ = listing_of(right).partition(" --no-intercept")
+    features, option = listing_of(right)
     call = shlex.join(["--target", target or "y", "--models", features]) + option
     return FitcheckError(problem, f"Write it as: {call}")
 
 
-def listing_of(formula: str) -> str:
-    """The right side of a formula as a list of features, with any option that it takes."""
+def listing_of(formula: str) -> tuple[str, str]:
+    """The right side of a formula as a list of features, and any option that must follow it."""
     formula = re.sub(r"\b(?:as\.factor|factor|[Cc])\(", "cat(", re.sub(r"\b[Ii]\(", "(", formula))
     terms = _IN_A_FORMULA.findall(formula)
     may_hold = "." in terms or "*" in formula  # else there is nothing for -c to take away
     kept = (each for each in terms if may_hold or each[0] != "-" or each[1:] in terms)
     features = ",".join(each for each in kept if each not in ("0", "-1"))
-    return features + (" --no-intercept" if "0" in terms or "-1" in terms else "")
+    return features, " --no-intercept" if "0" in terms or "-1" in terms else ""
 
 
 def tokens_of(text: str, scope: Scope) -> list[Token]:
@@ -220,7 +220,7 @@ def _literal(text: str, start: int, scope: Scope) -> tuple[Token, int]:
             name = node.text if match[0] == text else in_expression(node.text)
             return Token("operand", name, start, node), match.end()
         return Token("operand", match[0], start, Expression("word", text=inside)), match.end()
-    if match := _DATE.match(text, start):
+    if match := _DATE_OR_TIME.match(text, start):
         return Token("operand", match[0], start, Expression("word", text=match[0])), match.end()
     if (match := _NUMBER.match(text, start)) and _END.match(text, match.end()):
         node = Expression("number", (), float(match[0]), match[0])

@@ -1,4 +1,4 @@
-"""Subtotals without a name, as in a pivot table. They cut all rows into runs that they sum up."""
+"""Subtotals of any name, as in a pivot table. They cut all rows into runs that they sum up."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import islice, product
@@ -12,7 +12,7 @@ from fitcheck.reading.totals.proof import SMALL_WHOLE, Stretch, label_of
 TextOf = Callable[[Ints], Sequence[Row]]
 _MOST_GUIDES, _MOST_LEVELS = 4, 3
 _FIRST_ROWS, _FIRST_RUNS = 20_000, 20
-_FEWEST_SUMS = 3
+_FEWEST_SUMS, _SHORT_RUN = 3, 3
 _NEARLY = 0.01
 
 
@@ -32,7 +32,7 @@ def subtotals(used: Sequence[Floats], text_of: TextOf, in_use: Collection[int]) 
 
 
 def _cut(values: Floats, rows: Ints, levels: int) -> tuple[Ints, list[Ints]]:
-    """The subtotals of all levels, and some runs of the lowest. None unless all rows fit.
+    """The subtotals of all levels, and some runs of the lowest. Empty unless all rows fit.
 
     Under a subtotal of the second level, each figure counts twice: alone, and in the first level.
     """
@@ -72,10 +72,11 @@ def _are_proved(runs: Sequence[Ints], used: Sequence[Floats]) -> bool:
     """One column of short runs is not enough: doses of 10, 20 and 30 add up too."""
     tables = [np.array([values[run] for values in used]) for run in runs]
     sums = list(map(_sums, tables))
-    pairs = zip(sums, runs, strict=True)
-    telling = sum(len(own) >= (1 if len(run) > 3 else 2) for own, run in pairs)
+    sums_needed = [2 if len(run) <= _SHORT_RUN else 1 for run in runs]
+    proved = sum(len(own) >= needed for own, needed in zip(sums, sums_needed, strict=True))
+    are_enough = proved > max(len(runs) / 3, 1)
     are_different = len(set().union(*sums)) >= max(_FEWEST_SUMS, len(runs) / 2)
-    return telling > max(len(runs) / 3, 1) and are_different and all(map(_fits, tables))
+    return are_enough and are_different and all(map(_fits, tables))
 
 
 def _fits(run: Floats) -> bool:
